@@ -1,0 +1,9 @@
+from . import kernels as kernels
+from .estimators.classifier import NCMKClassifier as NCMKClassifier
+from .hadamard import hadamard_products as hadamard_products
+from .model import Model as Model
+from .result import Result as Result
+from .solving import solve as solve
+from .variants import hard_margin as hard_margin
+from .variants import soft_margin_l1 as soft_margin_l1
+from .variants import soft_margin_l2 as soft_margin_l2

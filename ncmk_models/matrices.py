@@ -1,0 +1,92 @@
+"""Checks on the kernel matrices that users bring. Built-in kernels need none."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from ncmk_solvers.arrays import Array, numbers
+from ncmk_solvers.errors import InvalidInput
+from ncmk_solvers.minimax.certificate import indefinite
+from ncmk_solvers.minimax.stack import ROUNDING
+from ncmk_solvers.threads import own_threads
+
+from .gram import Gram, Stored
+
+_CHOLESKY_WORK = 6 * 256**3
+"""Definiteness is checked on all rows while M·N³ is below this, and on a sample above it.
+The solvers still stop on any negative curvature that they meet."""
+
+
+def named_matrices(given: Any, names: Sequence[str] | None = None) -> dict[str, Array]:
+    """Return a list, dict or 3-D array of matrices, or one bare matrix, by name."""
+    if isinstance(given, Mapping):
+        names, given = names or list(map(str, given)), list(given.values())
+    if not (hasattr(given, "shape") or isinstance(given, Sequence)) or isinstance(given, str):
+        raise InvalidInput(f"Give the kernels as a list of matrices, not {type(given).__name__}.")
+    shape = getattr(given, "shape", None)
+    if len(shape) != 3 if shape is not None else (len(given) and np.ndim(given[0]) < 2):
+        given = [given]
+    if len(given) == 0:
+        raise InvalidInput("The list of kernels is empty. Give at least one matrix.")
+    names = [f"K{m + 1}" for m in range(len(given))] if names is None else list(names)
+    if len(set(names)) != len(given) or len(names) != len(given):
+        raise InvalidInput(f"Give {len(given)} different names, one for each kernel.")
+    return {
+        name: numbers(K.toarray() if sparse.issparse(K) else K, f"Kernel {name}")
+        for name, K in zip(names, given, strict=True)
+    }
+
+
+def training_grams(matrices: Mapping[str, Array]) -> list[Gram]:
+    """Check that each matrix is a kernel on the same rows."""
+    first = next(iter(matrices.values()))
+    n = len(first) if first.ndim else 0
+    for name, K in matrices.items():
+        if K.shape != (n, n) or n == 0:
+            raise InvalidInput(
+                f"Kernel {name} has shape {K.shape}; expected {(n or 'N', n or 'N')}, "
+                "one row and one column for each training sample."
+            )
+    count = max(32, round((_CHOLESKY_WORK / len(matrices)) ** (1 / 3)))
+    sample = np.sort(np.random.default_rng(0).permutation(n)[:count])
+    tables = {name: Stored(K) for name, K in matrices.items()}
+    with own_threads():
+        for name, table in tables.items():
+            _check_entries(name, table.matrix)
+            _check_definite(name, table.matrix, sample)
+    return [Gram(name, table) for name, table in tables.items()]
+
+
+def require_finite(name: str, K: Array) -> None:
+    """Refuse NaN and infinity, naming the first."""
+    if not np.isfinite(K).all():
+        i, j = np.argwhere(~np.isfinite(K))[0]
+        raise InvalidInput(
+            f"Kernel {name} is not finite: entry [{i}, {j}] is {K[i, j]}. "
+            "Fill in missing features, or rescale them, before computing it."
+        )
+
+
+def _check_entries(name: str, K: Array) -> None:
+    limit = ROUNDING * abs(K.diagonal()).max()
+    with np.errstate(invalid="ignore"):
+        if abs(K - K.T).max() <= limit < math.inf:
+            return
+    require_finite(name, K)
+    i, j = np.unravel_index(abs(K - K.T).argmax(), K.shape)
+    raise InvalidInput(
+        f"Kernel {name} is not symmetric: entry [{i}, {j}] is {K[i, j]:g} and [{j}, {i}] is "
+        f"{K[j, i]:g}. Compute it between the training samples and themselves."
+    )
+
+
+def _check_definite(name: str, K: Array, sample: Array) -> None:
+    largest = K.diagonal().max()
+    part = K.copy() if len(sample) == len(K) else K[np.ix_(sample, sample)]
+    np.einsum("ii->i", part)[:] += ROUNDING * math.sqrt(len(part)) * largest + 1e-300
+    if K.diagonal().min() < -ROUNDING * largest or lapack.dpotrf(part.T, lower=1, overwrite_a=1)[1]:
+        raise indefinite(name)

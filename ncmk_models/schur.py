@@ -1,0 +1,111 @@
+"""Equations (13) to (23): the Lagrangian and the Schur complement, once for every model.
+
+For fixed σ, the inner maximum over α has the Lagrangian
+
+    c'α − ½ α'(G(σ) + R)α + β'(α − lower) + δ'(upper − α) + γ'(Aα − a).
+
+It peaks where (G(σ) + R)α = r, with r = c + β + A'γ − δ. Twice its value there is
+r'(G(σ) + R)⁻¹r + 2k, with k = δ'upper − β'lower − γ'a. By the Schur complement, u is at least
+that exactly when [G(σ) + R, r; r', u − 2k] is positive semidefinite.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ncmk_solvers.arrays import Array, Matrix
+from ncmk_solvers.conic.problem import Cone, ConicProblem, Constraint
+from ncmk_solvers.minimax.problem import Minimax
+
+from .model import Model
+
+
+class Multiplier(NamedTuple):
+    """A vector of multipliers, and what it adds to r and to k."""
+
+    name: str
+    in_r: Matrix
+    in_k: Array
+    signed: bool
+
+
+def multipliers(p: Minimax) -> list[Multiplier]:
+    """Return β, γ and δ, each with one entry for every finite bound or equality that it prices."""
+    identity = sparse.eye_array(len(p.c), format="csc")
+    below, above = np.isfinite(p.lower), np.isfinite(p.upper)
+    every = [
+        Multiplier("beta", identity[:, below], -p.lower[below], signed=False),
+        Multiplier("gamma", sparse.csc_array(p.A.T), -p.a, signed=True),
+        Multiplier("delta", -identity[:, above], p.upper[above], signed=False),
+    ]
+    return [multiplier for multiplier in every if len(multiplier.in_k)]
+
+
+def derive_lmi(model: Model) -> ConicProblem:
+    """Return the SDP: minimise u subject to the LMI, σ in W, β ≥ 0 and δ ≥ 0."""
+    p = model.problem
+    n, T = len(p.c), len(p.kernels)
+    size = (n + 1) ** 2
+
+    # `border` writes a vector into the last row and column, and `corner` a number at their meet.
+    places = np.append(np.arange(n) * (n + 1) + n, n * (n + 1) + np.arange(n))
+    border = sparse.csc_array((np.ones(2 * n), (places, np.tile(np.arange(n), 2))), (size, n))
+    corner = sparse.csc_array(([1.0], ([size - 1], [0])), (size, 1))
+
+    G = np.zeros((T, n + 1, n + 1))
+    K = p.kernels.dense(p.rows)
+    G[:, :n, :n] = (K + K.transpose(0, 2, 1)) * np.outer(p.signs / 2, p.signs)
+    terms = {"u": corner, "sigma": G.reshape(T, size).T}
+    signs = []
+    for name, in_r, in_k, signed in multipliers(p):
+        terms[name] = border @ in_r - 2 * corner @ sparse.csc_array(in_k[None, :])
+        if not signed:
+            count, text = len(in_k), f"{_LETTERS[name]} ≥ 0"
+            identity = {name: sparse.eye_array(count)}
+            signs.append(Constraint(name, Cone.NONNEGATIVE, identity, np.zeros(count), text))
+    offset = np.diag(np.append(p.ridge, 0.0)).ravel() + border @ p.c
+
+    return ConicProblem(
+        variables={name: M.shape[1] for name, M in terms.items()},
+        cost={"u": np.ones(1)},
+        constraints=[
+            Constraint("lmi", Cone.PSD, terms, offset, _picture(model)),
+            *p.weights.constraints(T),
+            *signs,
+        ],
+        title=f"{model.name}: an LMI of order {n + 1}",
+        goal="minimise    u",
+        legend=[*legend(model), "u is twice the SVM objective"],
+    )
+
+
+_LETTERS = {"beta": "β", "gamma": "γ", "delta": "δ"}
+
+
+def symbols(model: Model) -> dict[str, str]:
+    """Return what to call each part of the declaration in print."""
+    generic = {"c": "c", "lower": "lower", "upper": "upper", "ridge": "R", "A": "A'", "a": "a"}
+    return {**generic, **model.symbols}
+
+
+def legend(model: Model) -> list[str]:
+    """Return the lines that define G(σ)."""
+    names = model.kernel_names
+    listed = ", ".join(names[:10]) + (f", … ({len(names)} in all)" if len(names) > 10 else "")
+    return ["G(σ) = Σ σ_t G_t, where G_t is K_t with the variables' signs", f"K_t = {listed}"]
+
+
+def _picture(model: Model) -> str:
+    p, say = model.problem, symbols(model)
+    below, above = np.isfinite(p.lower), np.isfinite(p.upper)
+    G = "G(σ)" + f" + {say['ridge']}" * bool(p.ridge.any())
+    r = say["c"] + " + β" * bool(below.any())
+    r += f" + {say['A']}γ" * bool(len(p.a)) + " − δ" * bool(above.any())
+    k = "u" + f" − 2δ'{say['upper']}" * bool(p.upper[above].any())
+    k += f" + 2β'{say['lower']}" * bool(p.lower[below].any()) + f" + 2γ'{say['a']}" * bool(
+        p.a.any()
+    )
+    left, right = max(len(G), len(r) + 3), max(len(r), len(k))
+    below_left = f"({r})'"
+    return f"⎡ {G:^{left}}   {r:^{right}} ⎤\n⎣ {below_left:^{left}}   {k:^{right}} ⎦ ⪰ 0"

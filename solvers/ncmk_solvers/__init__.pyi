@@ -1,0 +1,16 @@
+from .conic.problem import Cone as Cone
+from .conic.problem import ConicProblem as ConicProblem
+from .conic.problem import Constraint as Constraint
+from .conic.solving import ConicSolution as ConicSolution
+from .conic.solving import solve as solve
+from .conic.standard import RawSolution as RawSolution
+from .conic.standard import StandardForm as StandardForm
+from .errors import BackendUnavailable as BackendUnavailable
+from .errors import InvalidInput as InvalidInput
+from .errors import NCMKError as NCMKError
+from .errors import ProblemTooLarge as ProblemTooLarge
+from .errors import Unsupported as Unsupported
+from .options import Options as Options
+from .registry import ConicBackend as ConicBackend
+from .registry import backends as backends
+from .status import Status as Status

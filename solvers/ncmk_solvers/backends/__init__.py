@@ -1,0 +1,1 @@
+"""Conic back ends, one module each."""

@@ -1,0 +1,113 @@
+"""CVXOPT's cone solver: with our KKT solver (`cvxopt`), or with its own (`cvxopt-stock`)."""
+
+import math
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..conic.standard import RawSolution, StandardForm
+from ..options import Options
+from ..registry import ConicBackend
+from ..status import Status
+from ..threads import own_threads
+from .cvxopt_kkt import StructuredKKT, mirrored
+
+_NEAR = 1e-3
+"""Errors below this mean that CVXOPT is closing on an optimum, not on a proof of infeasibility."""
+_STATUS = {
+    "optimal": Status.OPTIMAL,
+    "primal infeasible": Status.INFEASIBLE,
+    "dual infeasible": Status.UNBOUNDED,
+    "unknown": Status.INACCURATE,
+}
+
+
+def _solve(form: StandardForm, options: Options, *, structured: bool) -> RawSolution:
+    from cvxopt import misc, solvers
+
+    from ..conic.picos_bridge import to_cvxopt
+
+    p = form.zero
+    dims = {"l": form.nonnegative, "q": form.soc, "s": form.psd}
+    A, b = to_cvxopt(-form.F[:p]), to_cvxopt(form.g[:p])
+    settings = {
+        "show_progress": bool(options.verbose),
+        "maxiters": options.max_iterations or 100,
+        **dict.fromkeys(("abstol", "reltol", "feastol"), options.tol),
+        # The normal equations square the condition number; one refinement stalls near 1e-6.
+        **({"refinement": 2} if structured else {}),
+        **options.solver_options,
+    }
+    factor: Callable[[Any], Any]
+    if structured:
+        kkt = StructuredKKT(form)
+        G, factor = kkt.multiply, kkt.factor
+    else:
+        G = to_cvxopt(-form.F[p:])
+        factor = misc.kkt_chol(G, dims, A)
+
+    watch = _Watch(factor, options.time_limit)
+    c, h = to_cvxopt(form.c), to_cvxopt(form.g[p:])
+    try:
+        with own_threads():
+            found = solvers.conelp(c, G, h, dims, A, b, kktsolver=watch, options=settings)
+    except (ArithmeticError, ValueError) as error:
+        return RawSolution(Status.FAILED, message=f"CVXOPT broke down: {error}")
+
+    claimed = _STATUS[found["status"]]
+    x = None if found["x"] is None else np.array(found["x"]).ravel()
+    z = None if found["z"] is None else np.append(found["y"], found["z"])
+    if claimed is Status.INACCURATE:
+        if watch.error < _NEAR:
+            x, z = watch.x, mirrored(watch.z, form)
+        if watch.late():
+            claimed = Status.TIME_LIMIT
+        elif found["iterations"] >= settings["maxiters"]:
+            claimed = Status.ITERATION_LIMIT
+    return RawSolution(claimed, x, z, found["iterations"], found["status"])
+
+
+class _Watch:
+    """A `kktsolver` that adds what CVXOPT lacks: a time limit, and a memory of its best point.
+
+    Past the limit of its accuracy CVXOPT drifts away from the optimum until `maxiters`. It has
+    no callback, so we read its iterate from the calling frame. After the first iteration, it
+    answers an ArithmeticError by returning.
+    """
+
+    def __init__(self, factor: Callable[[Any], Any], time_limit: float | None) -> None:
+        self.factor = factor
+        self.deadline = time.perf_counter() + (time_limit or math.inf)
+        self.error, self.iteration = math.inf, 0
+        self.x = self.z = np.zeros(0)
+
+    def late(self) -> bool:
+        return time.perf_counter() > self.deadline
+
+    def __call__(self, W: Any) -> Any:
+        state = sys._getframe(1).f_locals
+        if iteration := state.get("iters"):
+            gap = min(state["gap"], state["relgap"] or math.inf)
+            if (error := max(state["pres"], state["dres"], gap)) < self.error:
+                self.error, self.iteration = error, iteration
+                self.x = np.array(state["x"]).ravel() / state["tau"]
+                self.z = np.append(state["y"], state["z"]) / state["tau"]
+            if self.late() or (self.error < _NEAR and iteration >= self.iteration + 2):
+                raise ArithmeticError
+        return self.factor(W)
+
+
+STRUCTURED = ConicBackend(
+    name="cvxopt",
+    summary="CVXOPT with our KKT solver for few dense and many sparse matrices",
+    solve=partial(_solve, structured=True),
+)
+STOCK = ConicBackend(
+    name="cvxopt-stock",
+    summary="CVXOPT with its own Cholesky KKT solver",
+    solve=partial(_solve, structured=False),
+)

@@ -1,0 +1,1 @@
+"""Conic problems: the abstract model, its compilation through PICOS, and its checks."""

@@ -1,0 +1,1 @@
+"""The minimax problem over kernel weights and dual variables, and its certificate."""

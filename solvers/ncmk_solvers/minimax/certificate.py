@@ -1,0 +1,153 @@
+"""The certificate: bounds on the optimum from any point, whichever solver found it.
+
+With q_t = ½ α'G_t α, a feasible α bounds the optimum from below by
+
+    c'α − ½ α'Rα − max over σ in W of σ'q.
+
+A feasible σ, with any α and γ, bounds it from above. Writing g = c − G(σ)α + A'γ,
+
+    σ'q − γ'a + max over lower ≤ x ≤ upper of g'x − ½ x'Rx,
+
+which for the 1-norm model is the SVM's primal objective σ'q + C Σ max(0, 1 − y_i f(x_i)).
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import InvalidInput
+from .problem import Minimax
+from .stack import ROUNDING
+
+_EPSILON = 2.0**-53
+_EITHER_WAY = np.array([[0.0], [-1.0], [1.0]])
+
+
+@dataclass(frozen=True, eq=False)
+class Certificate:
+    """A feasible point and the bounds that it proves.
+
+    (σ, β, γ, δ, u = 2·upper) is a feasible point of the LMI. `value` is the objective at (σ, α).
+    `diverged` means that α is a ray along which the objective grows without limit.
+    """
+
+    sigma: Array
+    alpha: Array
+    gamma: Array
+    beta: Array
+    delta: Array
+    q: Array
+    lower: float
+    value: float
+    upper: float
+    diverged: bool = False
+
+    @property
+    def gap(self) -> float:
+        """The relative duality gap."""
+        return relative_gap(self.lower, self.upper)
+
+
+def relative_gap(lower: float, upper: float) -> float:
+    """Return |upper − lower| over the larger bound in size. Crossed bounds count as a gap."""
+    if not math.isfinite(upper - lower):
+        return math.inf
+    return abs(upper - lower) / max(abs(upper), abs(lower)) if upper != lower else 0.0
+
+
+def certify(problem: Minimax, sigma: Array, alpha: Array, gamma: Array) -> Certificate:
+    """Make the point feasible, and bound the optimum from the problem's own data."""
+    sigma, alpha, gamma = (np.where(np.isfinite(x), x, 0.0) for x in (sigma, alpha, gamma))
+    sigma = problem.weights.project(sigma)
+    feasible = problem.feasible(alpha)
+    if feasible is None:
+        raise InvalidInput("No α meets both the bounds and the equalities. Loosen one of them.")
+    forms, K_v = problem.kernels.forms(sigma, problem.coefficients(feasible))
+    return bounds(problem, sigma, feasible, gamma, forms / 2, problem.lift(K_v))
+
+
+def bounds(
+    problem: Minimax, sigma: Array, alpha: Array, gamma: Array, q: Array, G_alpha: Array
+) -> Certificate:
+    """Certify a feasible point whose products q and G(σ)α are known."""
+    _stop_on_negative_curvature(problem, alpha, q)
+    # Both bounds allow for the rounding in the products, so that no gap is met by luck.
+    length = math.sqrt(alpha @ alpha)
+    rounding = _EPSILON * length * problem.kernels.magnitudes
+    doubt = float(abs(sigma) @ rounding)
+    support = problem.weights.support(q + rounding * (length / 2))
+    margins = G_alpha - gamma @ problem.A
+    diverged = _is_ray(problem, alpha, q)
+
+    def at(scale: float) -> Certificate:
+        x = scale * alpha
+        g = problem.c - scale * (margins + _EITHER_WAY * doubt)
+        best = _best_response(problem, g)
+        linear = float(problem.c @ x - problem.ridge @ x**2 / 2)
+        quadratic = scale**2 * float(sigma @ q)
+        upper, pull = math.inf, g[0]
+        if np.isfinite(best).all():
+            held = problem.ridge * best
+            upper = quadratic + float(((g - held / 2) * best).max(axis=0).sum())
+            upper -= scale * float(gamma @ problem.a)
+            pull = g[0] - held[0]
+        beta = np.where(problem.lower > -np.inf, np.maximum(-pull, 0.0), 0.0)
+        delta = np.where(problem.upper < np.inf, np.maximum(pull, 0.0), 0.0)
+        point = (sigma, x, scale * gamma, beta, delta, scale**2 * q)
+        return Certificate(*point, linear - scale**2 * support, linear - quadratic, upper, diverged)
+
+    found = [at(scale) for scale in _scales(problem, alpha, margins - doubt)]
+    return min(found, key=lambda certificate: certificate.gap)
+
+
+def _best_response(problem: Minimax, g: Array) -> Array:
+    """Return the x in the box that maximises g'x − ½ x'Rx."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        free = np.where(g == 0, 0.0, g / problem.ridge)
+    return np.minimum(np.maximum(free, problem.lower), problem.upper)
+
+
+def _scales(problem: Minimax, alpha: Array, margins: Array) -> list[float]:
+    """Return 1, and the factor on (α, γ) that brings every margin to c, if α stays feasible.
+
+    A hard margin has no finite bound without it, and a very large C has a poor one.
+    """
+    asked = (problem.c > 0) & (problem.upper > problem.lower)
+    if problem.a.any() or not asked.any():
+        return [1.0]
+    worst = float((margins[asked] / problem.c[asked]).min())
+    if not 1e-30 < worst <= 1:
+        return [1.0]
+    scale = (1 + 1e-15) / worst
+    inside = ((scale * alpha <= problem.upper) & (scale * alpha >= problem.lower)).all()
+    return [1.0, scale] if inside else [1.0]
+
+
+def _is_ray(problem: Minimax, alpha: Array, q: Array) -> bool:
+    """Tell whether α has run off along a direction that gains and that no kernel resists."""
+    if not problem.open_ended.any():
+        return False
+    length = abs(alpha).sum()
+    held = abs(alpha[~problem.open_ended]).sum() + abs(problem.a).sum()
+    gains = problem.c @ alpha > 1e-9 * abs(problem.c).max() * length
+    flat = (q <= 16 * _EPSILON * (alpha @ alpha) * problem.kernels.magnitudes).all()
+    return bool(held <= 1e-9 * length and gains and flat)
+
+
+def _stop_on_negative_curvature(problem: Minimax, alpha: Array, q: Array) -> None:
+    if q.min() >= 0:
+        return
+    kernels = problem.kernels
+    excess = 2 * q + ROUNDING * math.sqrt(kernels.size) * kernels.magnitudes * (alpha @ alpha)
+    if excess.min() < 0:
+        raise indefinite(kernels.names[int(excess.argmin())])
+
+
+def indefinite(name: str) -> InvalidInput:
+    """Return the error for a kernel with a negative eigenvalue."""
+    return InvalidInput(
+        f"Kernel {name} is not positive semidefinite, so the model is not convex. "
+        "Drop it, or clip its negative eigenvalues."
+    )

@@ -1,0 +1,1 @@
+"""Our own solvers, which work on the minimax problem and never form its LMI."""
