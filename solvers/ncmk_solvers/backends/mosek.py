@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..conic.standard import RawSolution, StandardForm
+from ..errors import InvalidInput
 from ..options import Options
 from ..registry import ConicBackend
 from ..status import Status
@@ -18,6 +19,12 @@ _NO_LICENCE = (
     "MOSEK found no valid licence. Put one in ~/mosek/mosek.lic, point MOSEKLM_LICENSE_FILE "
     "at it, or choose another solver."
 )
+# Conic and linear problems have separate tolerances.
+_TOLERANCES = [
+    f"MSK_DPAR_INTPNT_{kind}_{measure}"
+    for kind in ("CO_TOL", "TOL")
+    for measure in ("PFEAS", "DFEAS", "REL_GAP")
+]
 # MOSEK sees the dual of our problem, so its two certificates change places.
 _STATUS = {
     "solsta.optimal": Status.OPTIMAL,
@@ -41,9 +48,7 @@ def _parameters(options: Options) -> dict[str, Any]:
     """Name MOSEK's parameters directly: PICOS would round the time limit down to whole seconds,
     and would pass a tight tolerance on to the simplex method, which refuses it."""
     given = {
-        "MSK_DPAR_INTPNT_CO_TOL_PFEAS": options.tol,
-        "MSK_DPAR_INTPNT_CO_TOL_DFEAS": options.tol,
-        "MSK_DPAR_INTPNT_CO_TOL_REL_GAP": options.tol,
+        **dict.fromkeys(_TOLERANCES, options.tol),
         "MSK_DPAR_OPTIMIZER_MAX_TIME": options.time_limit,
         "MSK_IPAR_INTPNT_MAX_ITERATIONS": options.max_iterations,
         "MSK_IPAR_NUM_THREADS": options.threads,
@@ -55,6 +60,7 @@ def _parameters(options: Options) -> dict[str, Any]:
 def _solve(form: StandardForm, options: Options) -> RawSolution:
     import cvxopt
     import mosek
+    from picos.solvers import OptionValueError
 
     from ..conic.picos_bridge import to_picos
 
@@ -69,9 +75,13 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
             verbosity=int(bool(options.verbose)),
             mosek_params=_parameters(options),
         )
+    except OptionValueError as error:
+        raise InvalidInput(
+            f"{error} Give solver_options by MOSEK's full names, such as MSK_IPAR_NUM_THREADS."
+        ) from None
     except mosek.Error as error:
         if int(error.errno) in _LICENCE_ERRORS:
-            return RawSolution(Status.UNLICENSED, message=_NO_LICENCE)
+            return RawSolution(Status.UNLICENSED, message=f"{_NO_LICENCE} It said: {error}")
         return RawSolution(Status.FAILED, message=str(error))
 
     task = problem.strategy.solver.int
