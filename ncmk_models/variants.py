@@ -32,6 +32,17 @@ def soft_margin_l2(K: Any, y: Any, C: Any = 1.0, *, weights: WeightSet | None = 
     return _classifier("2-norm soft-margin SVM", K, y, weights, upper=upper, ridge=ridge)
 
 
+def classifier_model(
+    K: Any, y: Any, margin: str, C: Any, weights: WeightSet | None = None
+) -> Model:
+    """Return the variant that `margin` names: "hard", "l1" or "l2"."""
+    if margin == "hard":
+        return hard_margin(K, y, weights=weights)
+    if margin not in ("l1", "l2"):
+        raise InvalidInput(f"margin must be 'hard', 'l1' or 'l2'; got {margin!r}.")
+    return (soft_margin_l1 if margin == "l1" else soft_margin_l2)(K, y, C, weights=weights)
+
+
 def _classifier(name: str, K: Stack, y: Any, weights: WeightSet | None, **terms: Any) -> Model:
     y = _labels(y, K, terms.get("upper", np.inf))
     return Model(

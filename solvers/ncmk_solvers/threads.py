@@ -22,7 +22,7 @@ R = TypeVar("R")
 
 _allowed: ContextVar[int | None] = ContextVar("threads", default=None)
 _lock = threading.Lock()
-_holders = 0
+_holders = _default = 0
 _limiter: Any = None
 
 
@@ -48,13 +48,13 @@ def own_threads(threads: int | None = None) -> Iterator[None]:
 
     The user's setting comes back when the last of any concurrent solves ends.
     """
-    global _holders, _limiter
+    global _holders, _limiter, _default
     with _lock:
         if _holders == 0:
+            _default = max((blas.num_threads for blas in _blas().lib_controllers), default=0)
             _limiter = _blas().limit(limits=1)
         _holders += 1
-        default = _limiter.get_original_num_threads().get("blas") or os.cpu_count()
-    token = _allowed.set(threads or _allowed.get() or default)
+    token = _allowed.set(threads or _allowed.get() or _default or os.cpu_count())
     try:
         yield
     finally:

@@ -13,6 +13,7 @@ from ..errors import Unsupported
 from ..options import Options, Timings
 from ..registry import ConicBackend, backend
 from ..status import Status
+from ..threads import own_threads
 from .dimacs import DimacsErrors, dimacs_errors
 from .picos_bridge import standard_form, to_picos
 from .problem import ConicProblem
@@ -61,9 +62,11 @@ def solve(problem: ConicProblem, solver: str = "cvxopt", **options: Any) -> Coni
     raw = chosen.solve(form, replace(settings, tol=settings.tol * _HEADROOM))
     solved = time.perf_counter()
 
-    status, objective, point = raw.claimed.unconfirmed(), math.inf, {}
+    status, objective = raw.claimed.unconfirmed(), math.inf
+    point: dict[str, Any] = {}
     if raw.x is not None and raw.z is not None and np.isfinite(np.r_[raw.x, raw.z]).all():
-        errors = dimacs_errors(form, raw.x, raw.z)
+        with own_threads():
+            errors = dimacs_errors(form, raw.x, raw.z)
         point = {"errors": errors, "values": form.values(raw.x), "duals": form.duals(raw.z)}
         objective = float(form.c @ raw.x) + form.constant
         status = Status.OPTIMAL if errors.worst <= settings.tol else status
