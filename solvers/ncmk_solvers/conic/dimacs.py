@@ -8,6 +8,9 @@ from ..arrays import Array
 from .problem import Cone
 from .standard import StandardForm
 
+_ROUNDING = 1e-12
+"""A sum that is smaller than this share of its terms has no reliable sign."""
+
 
 class DimacsErrors(NamedTuple):
     """The six DIMACS errors. Data are measured by their largest absolute entry.
@@ -56,3 +59,63 @@ def cone_violation(form: StandardForm, vector: Array) -> float:
         elif row.cone is Cone.PSD:
             least = min(least, np.linalg.eigvalsh(block)[0])
     return abs(float(least))
+
+
+def proves_infeasible(form: StandardForm, z: Array, tol: float) -> bool:
+    """Tell whether z, moved into the dual cone, has g'z < 0 and F'z ≈ 0.
+
+    If so, a feasible x would be 1/tol times as large as the data suggest. The answer does not
+    depend on the length of z, nor on the units of the constraints.
+    """
+    if not np.isfinite(z).all() or not z.any():
+        return False
+    z = _into_dual_cone(form, z / abs(z).max())
+    rows, columns = _equilibration(form)
+    start = np.linalg.norm(_into_dual_cone(form, -rows * form.g))
+    return _descends(form.g, z, float(np.linalg.norm(columns * (form.F.T @ z)) * start), tol)
+
+
+def proves_unbounded(form: StandardForm, x: Array, tol: float) -> bool:
+    """Tell whether c'x < 0 while F x lies in the cone, or nearly.
+
+    If so, a feasible dual point would be 1/tol times as large as the data suggest.
+    """
+    if not np.isfinite(x).all() or not x.any():
+        return False
+    x = x / abs(x).max()
+    rows, columns = _equilibration(form)
+    outside = np.linalg.norm(_into_dual_cone(form, -rows * (form.F @ x)))
+    return _descends(form.c, x, float(outside * np.linalg.norm(columns * form.c)), tol)
+
+
+def _descends(cost: Array, ray: Array, error: float, tol: float) -> bool:
+    descent = -float(cost @ ray)
+    return descent > _ROUNDING * float(abs(cost) @ abs(ray)) and error <= tol * descent
+
+
+def _equilibration(form: StandardForm) -> tuple[Array, Array]:
+    """Return the factors that bring each cone's rows of F, and then its columns, to length one."""
+    squares = form.F.power(2)
+    rows = squares.sum(axis=1)
+    for row, span in form.blocks():
+        if row.cone in (Cone.NORM, Cone.PSD):
+            rows[span] = rows[span].sum()
+    rows = 1 / np.where(rows > 0, rows, 1)
+    columns = squares.T @ rows
+    return np.sqrt(rows), 1 / np.sqrt(np.where(columns > 0, columns, 1))
+
+
+def _into_dual_cone(form: StandardForm, vector: Array) -> Array:
+    """Return the nearest point of K*. For −v, its length is the distance of v from K."""
+    nearest = np.array(vector, dtype=float)
+    for row, span in form.blocks():
+        block = nearest[span].reshape(row.shape)
+        if row.cone is Cone.NONNEGATIVE:
+            block[:] = np.maximum(block, 0)
+        elif row.cone is Cone.PSD:
+            values, vectors = np.linalg.eigh((block + block.T) / 2)
+            block[:] = (vectors * np.maximum(values, 0)) @ vectors.T
+        elif row.cone is Cone.NORM and (length := np.linalg.norm(block[1:])) > block[0]:
+            block[0] = max(block[0] + length, 0) / 2
+            block[1:] *= block[0] / (length or 1)
+    return nearest
