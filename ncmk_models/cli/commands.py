@@ -38,6 +38,7 @@ def solve(
     C: Cost = 1.0,
     order: Order = 2,
     rows: Rows = None,
+    form: Annotated[str, typer.Option(help="What a conic back end is given: lmi or socp.")] = "lmi",
     tol: Tol = 1e-6,
     time_limit: TimeLimit = None,
 ) -> None:
@@ -46,7 +47,23 @@ def solve(
 
     model = paper_model(file, margin, C, order, rows)
     names = [name.strip() for given in solver or () for name in given.split(",")]
-    raise typer.Exit(0 if compare(model, names, tol=tol, time_limit=time_limit) else 3)
+    raise typer.Exit(0 if compare(model, names, form=form, tol=tol, time_limit=time_limit) else 3)
+
+
+@app.command()
+def export(
+    out: Annotated[Path, typer.Option("--out", "-o", help="The SDPA file to write: OUT.dat-s.")],
+    file: File = None,
+    margin: Margin = "l1",
+    C: Cost = 1.0,
+    order: Order = 2,
+    rows: Rows = None,
+) -> None:
+    """Write the paper's model as an SDPA sparse file, for solvers outside Python."""
+    from .compare import paper_model
+    from .export import export
+
+    export(paper_model(file, margin, C, order, rows), out)
 
 
 def main() -> None:

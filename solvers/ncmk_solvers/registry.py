@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from .errors import BackendUnavailable, InvalidInput
 
 if TYPE_CHECKING:
+    from .conic.size import Size
     from .conic.standard import RawSolution, StandardForm
     from .minimax.certificate import Certificate
     from .minimax.problem import Minimax
@@ -20,9 +21,13 @@ if TYPE_CHECKING:
 _BUILT_IN = {
     "auto": "ncmk_solvers.native.auto:BACKEND",
     "interior-point": "ncmk_solvers.native.interior_point:BACKEND",
+    "silp": "ncmk_solvers.native.silp:BACKEND",
+    "simplemkl": "ncmk_solvers.native.simplemkl:BACKEND",
     "cvxopt": "ncmk_solvers.backends.cvxopt:STRUCTURED",
     "cvxopt-stock": "ncmk_solvers.backends.cvxopt:STOCK",
     "mosek": "ncmk_solvers.backends.mosek:BACKEND",
+    "sdpa": "ncmk_solvers.backends.sdpa:BACKEND",
+    "csdp": "ncmk_solvers.backends.csdp:BACKEND",
 }
 
 
@@ -57,9 +62,23 @@ class Backend:
 
 @dataclass(frozen=True, kw_only=True)
 class ConicBackend(Backend):
-    """A solver of conic problems in standard form."""
+    """A solver of conic problems in standard form.
+
+    Attributes
+    ----------
+    solve : callable
+    memory : callable
+        Estimates the peak bytes of a solve. By default, a few copies of the data.
+    soc : bool
+        Whether it takes second-order cones as they are. If not, `solve` lifts them to matrices.
+    lacks : tuple of str
+        The fields of `Options` that it cannot honour. Giving one is an error.
+    """
 
     solve: "Callable[[StandardForm, Options], RawSolution]"
+    memory: "Callable[[Size], float]" = lambda size: 100.0 * (size.nonzeros + size.rows)
+    soc: bool = True
+    lacks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

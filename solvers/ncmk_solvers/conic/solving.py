@@ -7,16 +7,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import picos
 
 from ..arrays import Array
-from ..errors import Unsupported
+from ..errors import InvalidInput, Unsupported
 from ..options import Options, Timings
 from ..registry import ConicBackend, backend
 from ..status import Status
 from ..threads import own_threads
-from .dimacs import DimacsErrors, dimacs_errors
+from .dimacs import DimacsErrors, dimacs_errors, proves_infeasible, proves_unbounded
 from .picos_bridge import standard_form, to_picos
 from .problem import ConicProblem
+from .size import Size, check_size
+from .standard import RawSolution, StandardForm
 
 _HEADROOM = 0.1
 """Back ends measure their errors in their own ways, so we ask for this share of `tol`."""
@@ -31,7 +34,8 @@ class ConicSolution:
     status : Status
         Our verdict: "optimal" only if all six DIMACS errors are within `tol`.
     objective : float
-        c'x at the returned point, or infinity without one.
+        The objective at the returned point, in the problem's own sense. Without a point it is
+        the worst infinity, or the best one if the problem is unbounded.
     values, duals : mapping
         Variables and constraint multipliers, by name. Empty without a point.
     claimed, message
@@ -50,27 +54,56 @@ class ConicSolution:
     duals: Mapping[str, Array] = field(default_factory=dict, repr=False)
 
 
-def solve(problem: ConicProblem, solver: str = "cvxopt", **options: Any) -> ConicSolution:
-    """Solve a conic problem. `options` are those of `Options`."""
+def solve(
+    problem: ConicProblem | picos.Problem, solver: str = "cvxopt", **options: Any
+) -> ConicSolution:
+    """Solve a conic problem, or any PICOS problem that reduces to one, which is left untouched.
+
+    `options` are those of `Options`.
+    """
     settings = Options(**options)
-    chosen = backend(solver)
-    if not isinstance(chosen, ConicBackend):
-        raise Unsupported(f"{solver} solves only kernel models. Use a conic solver, like cvxopt.")
+    chosen = _conic_backend(solver, settings)
     started = time.perf_counter()
-    form = standard_form(to_picos(problem))
+    if isinstance(problem, ConicProblem):
+        check_size(chosen, Size.of(problem))
+        problem = to_picos(problem)
+    elif not isinstance(problem, picos.Problem):
+        raise InvalidInput("solve needs a ConicProblem or a picos.Problem.")
+    form = standard_form(problem)
+    check_size(chosen, Size.of(form.problem))
     compiled = time.perf_counter()
     raw = chosen.solve(form, replace(settings, tol=settings.tol * _HEADROOM))
     solved = time.perf_counter()
-
-    status, objective = raw.claimed.unconfirmed(), math.inf
-    point: dict[str, Any] = {}
-    if raw.x is not None and raw.z is not None and np.isfinite(np.r_[raw.x, raw.z]).all():
-        with own_threads():
-            errors = dimacs_errors(form, raw.x, raw.z)
-        point = {"errors": errors, "values": form.values(raw.x), "duals": form.duals(raw.z)}
-        objective = float(form.c @ raw.x) + form.constant
-        status = Status.OPTIMAL if errors.worst <= settings.tol else status
+    with own_threads():
+        status, minimum, point = _judge(form, raw, settings.tol)
+    objective = -minimum if problem.objective.direction == "max" else minimum
     timings = Timings(compiled - started, solved - compiled, time.perf_counter() - solved)
     return ConicSolution(
         status, objective, solver, raw.claimed, raw.message, raw.iterations, timings, **point
     )
+
+
+def _conic_backend(solver: str, options: Options) -> ConicBackend:
+    chosen = backend(solver)
+    if not isinstance(chosen, ConicBackend):
+        raise Unsupported(f"{solver} solves only kernel models. Use a conic solver, like cvxopt.")
+    for name in chosen.lacks:
+        if getattr(options, name):
+            raise Unsupported(f"{solver} cannot honour {name}. Leave it out, or use cvxopt.")
+    return chosen
+
+
+def _judge(form: StandardForm, raw: RawSolution, tol: float) -> tuple[Status, float, dict]:
+    """Return our status, the value of the minimisation, and the solution's fields for a point."""
+    x, z = (v if v is not None and np.isfinite(v).all() else None for v in (raw.x, raw.z))
+    status = raw.claimed.unconfirmed()
+    if raw.claimed is Status.INFEASIBLE and z is not None and proves_infeasible(form, z, tol):
+        return Status.INFEASIBLE, math.inf, {}
+    if raw.claimed is Status.UNBOUNDED and x is not None and proves_unbounded(form, x, tol):
+        return Status.UNBOUNDED, -math.inf, {}
+    if x is None or z is None:
+        return status, math.inf, {}
+    errors = dimacs_errors(form, x, z)
+    point = {"errors": errors, "values": form.values(x), "duals": form.duals(z)}
+    status = Status.OPTIMAL if errors.worst <= tol else status
+    return status, float(form.c @ x) + form.constant, point
