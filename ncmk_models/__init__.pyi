@@ -5,5 +5,12 @@ from .model import Model as Model
 from .result import Result as Result
 from .solving import solve as solve
 from .variants import hard_margin as hard_margin
+from .variants import nu_svm as nu_svm
+from .variants import one_class as one_class
 from .variants import soft_margin_l1 as soft_margin_l1
 from .variants import soft_margin_l2 as soft_margin_l2
+from .variants import svr as svr
+from .weights import ConstrainedSimplex as ConstrainedSimplex
+from .weights import FixedTrace as FixedTrace
+from .weights import LpBall as LpBall
+from .weights import Simplex as Simplex

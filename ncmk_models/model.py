@@ -87,6 +87,21 @@ class Model:
 
         return derive_lmi(self)
 
+    def socp(self) -> ConicProblem:
+        """Return Lanckriet's cone form, which needs weights that are not negative."""
+        from .cone_form import derive_socp
+
+        return derive_socp(self)
+
+    def picos(self) -> Any:
+        """Return the LMI as a PICOS problem to edit and pass to `solve(model, edited=...)`.
+
+        Its variables are "u", "sigma", "beta", "gamma" and "delta", where the model has them.
+        """
+        from ncmk_solvers.conic.picos_bridge import to_picos
+
+        return to_picos(self.lmi())
+
     def bias(self, gamma: Array) -> float:
         """Return b, given the multipliers of the equalities."""
         p = self.problem

@@ -67,6 +67,18 @@ def alpha_from_dual(Z: Array) -> Array:
     return -Z[:-1, -1] / Z[-1, -1] if Z[-1, -1] > 0 else np.zeros(len(Z) - 1)
 
 
+def semidefinite_multiplier(p: Minimax, Z: Array, Y: Array) -> Array:
+    """Return the whole multiplier of Σ σ_t K_t ⪰ 0 under equation (7), on the SVM's scale.
+
+    The LMI implies that constraint on the training rows, so Z carries a share beyond αα'.
+    """
+    alpha = alpha_from_dual(Z)
+    total = Y.copy()
+    share = (Z[:-1, :-1] - np.outer(alpha, alpha)) * np.outer(p.signs, p.signs)
+    np.add.at(total, np.ix_(p.rows, p.rows), share)
+    return total / 2
+
+
 def disagreement(p: Minimax, sigma: Array, first: Array, second: Array) -> float:
     """Return the relative distance between two α as functions: α itself need not be unique."""
     H = p.hessian(sigma)

@@ -1,18 +1,20 @@
 """`solve`: any model on any back end, judged by one certificate."""
 
 import math
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ncmk_solvers.errors import InvalidInput
+from ncmk_solvers.conic.size import require_room
+from ncmk_solvers.errors import InvalidInput, Unsupported
 from ncmk_solvers.minimax.certificate import Certificate, certify
+from ncmk_solvers.minimax.weights import NonnegativeWeights
+from ncmk_solvers.native import interior_point
 from ncmk_solvers.native.run import Run
 from ncmk_solvers.options import Options, Timings
-from ncmk_solvers.registry import NativeBackend, backend
+from ncmk_solvers.registry import ConicBackend, NativeBackend, backend
 from ncmk_solvers.status import Status
 from ncmk_solvers.threads import own_threads
 
@@ -36,6 +38,7 @@ def solve(
     solver: str = "auto",
     *,
     form: str = "lmi",
+    edited: Any = None,
     tol: float = 1e-6,
     time_limit: float | None = None,
     max_iterations: int | None = None,
@@ -52,6 +55,8 @@ def solve(
         "auto", one of our own methods, or a conic back end; `ncmk solvers` lists them.
     form : {"lmi", "socp"}
         What a conic back end is given.
+    edited : picos.Problem, optional
+        `model.picos()` with your changes, which is then solved and certified instead.
     tol : float
         The relative duality gap that counts as optimal.
     time_limit, max_iterations, threads, verbose, solver_options
@@ -67,39 +72,75 @@ def solve(
     if not isinstance(model, Model):
         raise InvalidInput("solve needs a model, such as soft_margin_l1(K, y).")
     options = Options(tol, time_limit, max_iterations, threads, verbose, solver_options or {})
-    chosen = backend(solver)
-    if isinstance(chosen, NativeBackend):
-        point, details = _solve_native(model, chosen, options)
-    else:
+    if form not in ("lmi", "socp") or (edited is not None and form != "lmi"):
+        raise InvalidInput(f"form must be 'lmi' or, unless edited, 'socp'; got {form!r}.")
+    needs_lmi = edited is not None or not isinstance(model.problem.weights, NonnegativeWeights)
+    chosen = backend("cvxopt" if solver == "auto" and needs_lmi else solver)
+    if isinstance(chosen, ConicBackend):
         from .conic_route import solve_conic
 
-        point, details = solve_conic(model, chosen.name, form, options)
+        point, details = solve_conic(model, chosen, form, edited, options)
+    elif isinstance(chosen, NativeBackend) and not needs_lmi:
+        point, details = _solve_native(model, chosen, options)
+    else:
+        raise Unsupported(
+            f"{solver} takes neither edited models nor weights of any sign. Use cvxopt or "
+            "another conic solver."
+        )
 
     status = details["claimed"].unconfirmed()
     if point is not None and point.gap <= tol:
         status = Status.OPTIMAL
-    elif point is not None and point.diverged:
+    elif (point is not None and point.diverged) or (not needs_lmi and _has_ray(model, status)):
         status, point = Status.INFEASIBLE, None
     point = point or _no_point(model)
-    details["message"] = _MESSAGES.get(status, "{said}").format(
-        gap=point.gap, said=details.get("message")
-    )
-    return Result.certified(model, point, status=status, **details)
+    if "status" not in details:
+        said = details.get("message")
+        details["message"] = _MESSAGES.get(status, "{said}").format(gap=point.gap, said=said)
+        details["status"] = status
+    return Result.certified(model, point, **details)
 
 
 def _solve_native(
     model: Model, method: NativeBackend, options: Options
 ) -> tuple[Certificate | None, dict[str, Any]]:
+    p = model.problem
+    if reason := method.refusal(p):
+        raise Unsupported(f"{method.name} cannot solve this model: {reason}. Use solver='auto'.")
+    if options.solver_options:
+        raise Unsupported(f"{method.name} has no options of its own. Leave out solver_options.")
+    if (memory := method.memory(p)) > 1e8:
+        require_room(memory, method.name, ["auto"])
     run = Run(options)
     with own_threads(options.threads):
-        method.solve(model.problem, run, None)
-    return run.best, {
+        method.solve(p, run, None)
+        solved = run.seconds
+        # Solvers update their products step by step; the verdict rests on fresh ones.
+        point = run.best
+        if point is not None and not point.diverged:
+            point = certify(p, point.sigma, point.alpha, point.gamma)
+    return point, {
         "solver": method.name,
         "claimed": run.stop() or Status.INACCURATE,
         "iterations": run.iterations,
         "history": run.history,
-        "timings": Timings(solve=time.perf_counter() - run.started),
+        "timings": Timings(solve=solved, recover=run.seconds - solved),
     }
+
+
+def _has_ray(model: Model, status: Status) -> bool:
+    """Ask the interior point whether a solver gave up because a hard margin has no solution.
+
+    The LMI is then only weakly infeasible, which conic solvers cannot prove, and SMO just crawls.
+    """
+    p = model.problem
+    gave_up = status in (Status.INACCURATE, Status.ITERATION_LIMIT, Status.FAILED)
+    if not (gave_up and p.open_ended.any() and interior_point.BACKEND.memory(p) < 2e8):
+        return False
+    run = Run(Options(verbose=False))
+    with own_threads():
+        interior_point.solve(p, run)
+    return run.stop() is Status.INFEASIBLE
 
 
 def _no_point(model: Model) -> Certificate:

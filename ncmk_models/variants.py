@@ -1,5 +1,6 @@
 """The SVM variants. Each only declares its dual problem; see `Model`."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,52 @@ def soft_margin_l2(K: Any, y: Any, C: Any = 1.0, *, weights: WeightSet | None = 
     K = as_stack(K)
     upper, ridge = _squared_loss(_costs(C, K))
     return _classifier("2-norm soft-margin SVM", K, y, weights, upper=upper, ridge=ridge)
+
+
+def nu_svm(
+    K: Any, y: Any, nu: float = 0.5, *, sample_weight: Any = 1.0, weights: WeightSet | None = None
+) -> Model:
+    """The ν-SVM: at most a share ν of the samples are margin errors, and at least ν are support.
+
+    The margin is `result.gamma[1]`; LIBSVM divides its decision values by it.
+    """
+    K = as_stack(K)
+    upper = _costs(sample_weight, K, "sample_weight")
+    y = _labels(y, K, upper)
+    most = 2 * min(upper[y > 0].sum(), upper[y < 0].sum()) / upper.sum()
+    sums = [(y, 0), (1, _share(nu, most) * upper.sum())]
+    return Model(K, c=0, signs=y, upper=upper, equalities=sums, weights=weights, name="ν-SVM")
+
+
+def one_class(
+    K: Any, nu: float = 0.5, *, sample_weight: Any = 1.0, weights: WeightSet | None = None
+) -> Model:
+    """The one-class SVM, scaled as in LIBSVM. At most a share ν of the samples fall outside."""
+    K = as_stack(K)
+    upper = _costs(sample_weight, K, "sample_weight")
+    total = [(1, _share(nu, 1.0) * upper.sum())]
+    return Model(K, c=0, upper=upper, equalities=total, weights=weights, name="One-class SVM")
+
+
+def svr(
+    K: Any, y: Any, C: Any = 1.0, epsilon: float = 0.1, *, weights: WeightSet | None = None
+) -> Model:
+    """ε-support-vector regression. α holds the N variables above the tube, then the N below."""
+    K = as_stack(K)
+    y, width = vector(y, K.size, "y"), vector(epsilon, K.size, "epsilon")
+    if (width < 0).any():
+        raise InvalidInput("epsilon must not be negative.")
+    signs = np.repeat([1, -1], K.size)
+    return Model(
+        K,
+        c=np.r_[y - width, -y - width],
+        upper=np.tile(_costs(C, K), 2),
+        signs=signs,
+        rows=np.tile(np.arange(K.size), 2),
+        equalities=[(signs, 0)],
+        weights=weights,
+        name="ε-support-vector regression",
+    )
 
 
 def classifier_model(
@@ -71,8 +118,14 @@ def _labels(y: Any, K: Stack, upper: Any) -> Array:
     return y.astype(float)
 
 
-def _costs(C: Any, K: Stack) -> Array:
-    costs = vector(C, K.size, "C")
+def _share(nu: float, most: float) -> float:
+    if not (isinstance(nu, Real) and 0 < nu <= most):
+        raise InvalidInput(f"nu must be above 0 and, for these data, at most {most:.4g}.")
+    return nu
+
+
+def _costs(C: Any, K: Stack, name: str = "C") -> Array:
+    costs = vector(C, K.size, name)
     if (costs < 0).any() or not costs.any():
-        raise InvalidInput("C must be above 0; a single sample's C may be 0, which drops it.")
+        raise InvalidInput(f"{name} must be above 0, though a zero for some samples drops them.")
     return costs

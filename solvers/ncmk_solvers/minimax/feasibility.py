@@ -4,6 +4,9 @@ import numpy as np
 
 from ..arrays import Array
 
+TIGHT_LP = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+"""The tightest tolerances that HiGHS accepts."""
+
 _SLACK = 1e-13
 """Equalities count as met within this share of the terms that they sum."""
 
@@ -36,7 +39,9 @@ def restore(x: Array, lower: Array, upper: Array, A: Array, a: Array) -> Array |
 def _any_point(lower: Array, upper: Array, A: Array, a: Array) -> Array | None:
     from scipy.optimize import linprog
 
-    found = linprog(np.zeros(len(lower)), A_eq=A, b_eq=a, bounds=np.c_[lower, upper]).x
+    found = linprog(
+        np.zeros(len(lower)), A_eq=A, b_eq=a, bounds=np.c_[lower, upper], options=TIGHT_LP
+    ).x
     if found is None:
         return None
     found = np.clip(found, lower, upper)

@@ -1,14 +1,15 @@
 """The one problem behind every model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array
+from ..errors import Unsupported
 from .feasibility import restore
-from .stack import Stack
-from .weights import WeightSet
+from .stack import MatrixStack, Stack
+from .weights import NonnegativeWeights, Simplex, WeightSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,20 @@ class Minimax:
     def feasible(self, alpha: Array) -> Array | None:
         """Return a feasible point near `alpha`, or None if the constraints admit none."""
         return restore(alpha, self.lower, self.upper, self.A, self.a)
+
+    def with_fixed_weights(self, sigma: Array) -> "Minimax":
+        """Return the ordinary SVM on the kernel Σ σ_t K_t."""
+        K = self.kernels.combine(sigma, np.arange(self.kernels.size))
+        return replace(self, kernels=MatrixStack(K[None], ["sum"]), weights=Simplex())
+
+    @property
+    def nonnegative_weights(self) -> NonnegativeWeights:
+        """W, for the methods that need σ ≥ 0."""
+        if not isinstance(self.weights, NonnegativeWeights):
+            raise Unsupported(
+                "Weights of any sign need the LMI. Use form='lmi' and a solver such as cvxopt."
+            )
+        return self.weights
 
     @cached_property
     def open_ended(self) -> Array:

@@ -15,8 +15,8 @@ from .problem import Minimax
 
 def refinements(p: Minimax, point: Certificate, steps: int = 6) -> Iterator[Certificate]:
     """Yield the certified point after each step of a primal-dual active-set method."""
-    T = len(p.kernels)
-    sigma, alpha, gamma = p.weights.with_slack(point.sigma), point.alpha, point.gamma
+    T, weights = len(p.kernels), p.nonnegative_weights
+    sigma, alpha, gamma = weights.with_slack(point.sigma), point.alpha, point.gamma
     for _ in range(steps):
         H = p.hessian(sigma[:T])
         h = np.maximum(H.diagonal(), 1e-12 * (H.diagonal().max() or 1.0))
@@ -27,9 +27,9 @@ def refinements(p: Minimax, point: Certificate, steps: int = 6) -> Iterator[Cert
         Q = np.zeros((len(sigma), len(alpha)))
         Q[:T] = p.lift(p.kernels.apply(p.coefficients(alpha)))
         q = Q @ alpha / 2
-        E, e, curvature = p.weights.tangent(sigma[:T])
+        E, e, curvature = weights.tangent(sigma[:T])
         lam = least_squares((E * sigma).T, q * sigma)
-        kept = sigma * (sigma @ q) > lam @ E - q if p.weights.nonnegative else np.full(T, True)
+        kept = sigma * (sigma @ q) > lam @ E - q
         sigma = np.where(kept, sigma, 0.0)
 
         # Unknowns: the free α, γ, the kept σ and λ.

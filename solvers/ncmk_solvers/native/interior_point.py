@@ -66,9 +66,10 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
         if not path.advance(direction, affine, point.value - point.lower):
             break
     if run.best is None or run.best.gap > run.tol:
-        last = interior.sigma if interior else path.sigma[: path.T]
-        point = interior or certify(problem, last, path.alpha, path.gamma)
-        run.offer(point if point.diverged else certify(problem, last, point.alpha, point.gamma))
+        point = interior or path.certificate()
+        run.offer(
+            point if point.diverged else certify(problem, point.sigma, point.alpha, point.gamma)
+        )
 
 
 class _Path:
@@ -76,7 +77,7 @@ class _Path:
 
     def __init__(self, problem: Minimax) -> None:
         p = self.problem = problem
-        self.T = len(p.kernels)
+        self.T, self.weights = len(p.kernels), p.nonnegative_weights
         self.moving = m = np.flatnonzero(p.upper > p.lower)
         self.n = len(m)
         self.A = p.A[:, m]
@@ -102,7 +103,7 @@ class _Path:
     def _start(self, reach: float) -> None:
         """Start at the centre of the weights, with α `reach` inside its bounds."""
         p, m = self.problem, self.moving
-        sigma = p.weights.interior(self.T)
+        sigma = self.weights.interior(self.T)
         half = (p.upper[m] - p.lower[m]) / 2
         inset = np.minimum(reach, half)
         self.reach = reach
@@ -118,7 +119,7 @@ class _Path:
         mu = float((abs(gradient) + abs(p.c).max()) @ inset) / max(self.n, 1) or 1.0
         mu_sigma = max(mu, float(sigma[: self.T] @ self.q) / len(sigma))
         self.z = np.repeat([mu, mu_sigma], [self.k, len(sigma)]) / self.w
-        E = p.weights.tangent(sigma[: self.T]).E
+        E = self.weights.tangent(sigma[: self.T]).E
         wanted = self.z[self.k :].copy()
         wanted[: self.T] += self.q
         self.lam = np.linalg.lstsq((E * sigma).T, wanted * sigma)[0]
@@ -138,7 +139,7 @@ class _Path:
         """Factorise the Newton system, and return its solver for a change in the products w∘z."""
         p, m, n, k, T = self.problem, self.moving, self.n, self.k, self.T
         w, z, sigma, signs = self.w, self.z, self.sigma, self.problem.signs[self.moving]
-        E, e, curvature = p.weights.tangent(sigma[:T])
+        E, e, curvature = self.weights.tangent(sigma[:T])
         S, Y = len(sigma), len(sigma) + len(p.a)
         ratio = z / w
 

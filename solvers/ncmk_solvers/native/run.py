@@ -1,5 +1,6 @@
 """The bookkeeping of one native solve: limits, history and the best point so far."""
 
+import math
 import time
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ class Run:
         self.started = time.perf_counter()
         self.iterations = 0
         self.history: list[Step] = []
+        self._record, self._record_at = math.inf, 0
         self.best: Certificate | None = None
 
     @property
@@ -41,6 +43,21 @@ class Run:
         self.iterations += 1
         self.history.append(Step(self.iterations, self.seconds, gap))
 
+    def report(self, certificate: Certificate, patience: int) -> bool:
+        """Count an iteration that ended at this point, and tell whether to stop.
+
+        A solver that has not bettered its gap for `patience` iterations has stalled.
+        """
+        self.offer(certificate)
+        self.step(certificate.gap)
+        if certificate.gap < 0.99 * self._record:
+            self._record, self._record_at = certificate.gap, self.iterations
+        return self.stop() is not None or self.iterations - self._record_at > patience
+
+    def late(self) -> bool:
+        """Tell whether the time limit has passed."""
+        return self.seconds >= (self.options.time_limit or math.inf)
+
     def stop(self) -> Status | None:
         """Return the reason to stop now, if there is one."""
         limits = self.options
@@ -48,7 +65,7 @@ class Run:
             return Status.OPTIMAL
         if self.best is not None and self.best.diverged:
             return Status.INFEASIBLE
-        if limits.time_limit is not None and self.seconds >= limits.time_limit:
+        if self.late():
             return Status.TIME_LIMIT
         if limits.max_iterations is not None and self.iterations >= limits.max_iterations:
             return Status.ITERATION_LIMIT

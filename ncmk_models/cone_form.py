@@ -1,0 +1,73 @@
+"""Lanckriet's cone form of any model whose weights are not negative.
+
+Swapping min and max leaves a problem in α alone: maximise c'α − ½ α'Rα − max over σ in W of σ'q,
+with q_t ≥ ½ α'G_t α. Each of those is a second-order cone, and σ and γ are multipliers.
+"""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from ncmk_solvers.arrays import Array, Matrix
+from ncmk_solvers.conic.problem import Cone, ConicProblem, Constraint
+
+from .model import Model
+from .schur import legend, symbols
+
+
+def derive_socp(model: Model) -> ConicProblem:
+    """Return the cone form, as the minimisation of minus the SVM's objective."""
+    p, say = model.problem, symbols(model)
+    n, T = len(p.c), len(p.kernels)
+    support = p.nonnegative_weights.support_model(T)
+    variables = {"alpha": n, "q": T, **support.variables}
+    cost = {"alpha": -p.c, **support.cost}
+    goal = f"minimise    {support.goal} − {say['c']}'α"
+
+    rows = [
+        _parabola(
+            f"kernel {t}", _root(K)[:, p.rows] * p.signs, "q", t, T, f"½ α'G_{t + 1} α ≤ q_{t + 1}"
+        )
+        for t, K in enumerate(p.kernels.dense())
+    ]
+    if p.ridge.any():
+        variables["r"], cost["r"], goal = 1, np.ones(1), goal + " + r"
+        root = sparse.diags_array(np.sqrt(p.ridge))
+        rows.append(_parabola("ridge", root, "r", 0, 1, f"½ α'({say['ridge']})α ≤ r"))
+
+    identity = sparse.eye_array(n, format="csr")
+    below, above = np.isfinite(p.lower), np.isfinite(p.upper)
+    floor = say["lower"] if p.lower[below].any() else "0"
+    equality = f"({say['A']})'α = {say['a'] if p.a.any() else 0}"
+    linear = [
+        ("gamma", Cone.ZERO, p.A, -p.a, equality),
+        ("beta", Cone.NONNEGATIVE, identity[below], -p.lower[below], f"α ≥ {floor}"),
+        ("delta", Cone.NONNEGATIVE, -identity[above], p.upper[above], f"α ≤ {say['upper']}"),
+    ]
+    rows += [Constraint(name, K, {"alpha": M}, g, text) for name, K, M, g, text in linear if len(g)]
+    title = f"{model.name}: {T} second-order cones"
+    return ConicProblem(
+        variables, cost, [*rows, *support.constraints], 0.0, title, goal, legend(model)
+    )
+
+
+def _root(K: Array) -> Array:
+    """Return L with L'L = K and as many rows as K's rank, by pivoted Cholesky."""
+    U, pivots, rank, _ = lapack.dpstrf(K)
+    return np.triu(U)[:rank, np.argsort(pivots)]
+
+
+def _parabola(name: str, L: Matrix, bound: str, at: int, count: int, text: str) -> Constraint:
+    """Return ½‖Lα‖² ≤ q as ‖(q − k, √(2k) Lα)‖ ≤ q + k, where q is `bound`[at].
+
+    Any k > 0 will do, and the cone is best conditioned when k is near q.
+    """
+    size, k = L.shape[0] + 2, math.sqrt(L.shape[1])
+    terms = {
+        "alpha": sparse.vstack([sparse.csr_array((2, L.shape[1])), sparse.csr_array(L)])
+        * math.sqrt(2 * k),
+        bound: sparse.csc_array(([1.0, 1.0], ([0, 1], [at, at])), (size, count)),
+    }
+    return Constraint(name, Cone.NORM, terms, np.append([k, -k], np.zeros(size - 2)), text)

@@ -1,0 +1,138 @@
+"""The inner SVM for fixed weights, warm-started from one set of weights to the next.
+
+Each round takes the variables that are free, violating or nearest to it, which shrinks the rest
+away; forms the weighted kernel on them alone; and runs SMO there. Every K_t v is then brought up
+to date from the variables that moved, so the certificate and the gradient in σ cost nothing more.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array
+from ..minimax.certificate import Certificate, bounds, relative_gap
+from ..minimax.problem import Minimax
+from .groups import find_groups
+from .run import Run
+
+_WHOLE = 700
+"""Up to this many variables, every round takes all of them."""
+_STEPS_PER_VARIABLE = 100
+_PATIENCE = 12
+"""Rounds without progress after which SMO has stalled."""
+
+
+class Svm:
+    """α, with the products K_t v that belong to it."""
+
+    def __init__(self, problem: Minimax, run: Run, alpha: Array | None = None) -> None:
+        p = self.problem = problem
+        groups = find_groups(p)
+        alpha = p.feasible(np.zeros(len(p.c)) if alpha is None else alpha)
+        assert groups is not None and alpha is not None
+        self.run, self.groups = run, groups
+        self.members = [np.flatnonzero(groups.member == g) for g in range(len(groups.columns))]
+        self.to_gamma = -np.linalg.pinv(groups.columns)
+        ends = (p.lower * groups.factor, p.upper * groups.factor)
+        self.low, self.high = np.minimum(*ends), np.maximum(*ends)
+        self.alpha = alpha
+        self.K_v = p.kernels.apply(p.coefficients(alpha))
+
+    def certificate(self, sigma: Array) -> Certificate:
+        """Return the bounds at the current α, and note how each variable wants to move."""
+        p, factor = self.problem, self.groups.factor
+        G_alpha = p.lift(sigma @ self.K_v)
+        score = (p.c - G_alpha - p.ridge * self.alpha) / factor
+        z = factor * self.alpha
+        rising, falling = z < self.high, z > self.low
+        levels = np.array([_level(score[m], rising[m], falling[m]) for m in self.members])
+        levels *= self.groups.columns.any(axis=1)
+        self.score = score - levels[self.groups.member]
+        self.rise = np.where(rising, self.score, -np.inf)
+        self.fall = np.where(falling, -self.score, -np.inf)
+        self.free = np.flatnonzero(rising & falling)
+        q = self.K_v @ p.coefficients(self.alpha) / 2
+        return bounds(p, sigma, self.alpha, self.to_gamma @ levels, q, G_alpha)
+
+    def error(self, point: Certificate) -> float:
+        """Return the part of the last certificate's gap that is due to α rather than σ.
+
+        A ridge makes the SVM's own gap quadratic in the error of α, but q stays linear in it.
+        """
+        z = self.groups.factor[self.free] * self.alpha[self.free]
+        linear = abs(self.score[self.free]) @ abs(z)
+        return relative_gap(point.value, max(point.upper, point.value + linear))
+
+    def solve(self, sigma: Array, gap: float) -> Certificate:
+        """Improve α until its error is `gap`, SMO stalls or the run must stop."""
+        point = self.certificate(sigma)
+        least, idle = math.inf, 0
+        while (now := self.error(point)) > gap and not (point.diverged or self.run.late()):
+            violation = max(self.rise.max(), 0.0) + max(self.fall.max(), 0.0)
+            before = point.value
+            self._round(sigma, violation * max(min(gap / now, 0.5), 1e-4))
+            point = self.certificate(sigma)
+            gained = point.value - before > 0.01 * min(now, 1.0) * abs(point.value)
+            least, idle = (min(least, now), 0) if gained or now < 0.7 * least else (least, idle + 1)
+            if idle > _PATIENCE:
+                break
+        return point
+
+    def hessian(self, sigma: Array, chosen: Array) -> Array:
+        """Return G(σ) + R on the chosen variables, scaled to the variables z = factor · α."""
+        p, factor = self.problem, self.groups.factor[chosen]
+        Q = p.kernels.combine(sigma, p.rows[chosen])
+        if ((scale := p.signs[chosen] / factor) != 1).any():
+            Q *= scale
+            Q *= scale[:, None]
+        np.einsum("ii->i", Q)[:] += p.ridge[chosen] / factor**2
+        return Q
+
+    def move_to(self, alpha: Array) -> None:
+        """Change α, and the products with it."""
+        self.K_v += self.problem.kernels.apply(self.problem.coefficients(alpha - self.alpha))
+        self.alpha = alpha
+
+    def _choose(self) -> Array:
+        n = len(self.alpha)
+        if n <= _WHOLE:
+            return np.arange(n)
+        half = min(len(self.free) + 256, n - 1)
+        chosen = np.zeros(n, bool)
+        for wish in (self.rise, self.fall):
+            chosen[np.argpartition(wish, -half)[-half:]] = True
+            chosen[[m[wish[m].argmax()] for m in self.members]] = True
+        return np.flatnonzero(chosen)
+
+    def _round(self, sigma: Array, eps: float) -> None:
+        from .smo import smo
+
+        p, groups = self.problem, self.groups
+        chosen = self._choose()
+        chosen = chosen[np.argsort(groups.member[chosen], kind="stable")]
+        # Variables that no equality holds pair with an unbounded one that costs nothing.
+        loose = np.flatnonzero(~groups.columns.any(axis=1))
+        spare = np.searchsorted(groups.member[chosen], loose)
+        chosen = np.insert(chosen, spare, [self.members[g][0] for g in loose])
+        Q, factor = self.hessian(sigma, chosen), groups.factor[chosen]
+        start = factor * self.alpha[chosen]
+        z, score, low, high = start.copy(), self.score[chosen], self.low[chosen], self.high[chosen]
+        Q[spare] = Q[:, spare] = score[spare] = 0.0
+        low[spare], high[spare] = -np.inf, np.inf
+
+        ends = np.searchsorted(groups.member[chosen], np.arange(len(self.members) + 1))
+        smo(Q, z, score, low, high, ends, eps, _STEPS_PER_VARIABLE * len(z) + 10_000)
+        moved = z != start
+        moved[spare] = False
+        alpha = self.alpha.copy()
+        alpha[chosen[moved]] = z[moved] / factor[moved]
+        self.move_to(np.minimum(np.maximum(alpha, p.lower), p.upper))
+
+
+def _level(score: Array, rising: Array, falling: Array) -> float:
+    """Return a group's multiplier as LIBSVM does: from its free variables, or else midway."""
+    if (free := rising & falling).any():
+        return float(score[free].mean())
+    ends = [score[rising].max(initial=-np.inf), score[falling].min(initial=np.inf)]
+    finite = [end for end in ends if math.isfinite(end)]
+    return sum(finite) / max(len(finite), 1)
