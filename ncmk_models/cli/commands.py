@@ -66,6 +66,14 @@ def export(
     export(paper_model(file, margin, C, order, rows), out)
 
 
+@app.command()
+def solvers() -> None:
+    """List the back ends: which are ready, what each solves, and how to install the rest."""
+    from .listing import list_solvers
+
+    list_solvers()
+
+
 def main() -> None:
     """Run the command, and turn our errors into one line."""
     try:

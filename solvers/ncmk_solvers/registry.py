@@ -4,8 +4,8 @@ import importlib.util
 import pkgutil
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from importlib.metadata import EntryPoint, entry_points
 from typing import TYPE_CHECKING
 
 from .errors import BackendUnavailable, InvalidInput
@@ -26,6 +26,10 @@ _BUILT_IN = {
     "cvxopt": "ncmk_solvers.backends.cvxopt:STRUCTURED",
     "cvxopt-stock": "ncmk_solvers.backends.cvxopt:STOCK",
     "mosek": "ncmk_solvers.backends.mosek:BACKEND",
+    "scs": "ncmk_solvers.backends.scs:BACKEND",
+    "clarabel": "ncmk_solvers.backends.clarabel:BACKEND",
+    "qics": "ncmk_solvers.backends.qics:BACKEND",
+    "smcp": "ncmk_solvers.backends.smcp:BACKEND",
     "sdpa": "ncmk_solvers.backends.sdpa:BACKEND",
     "csdp": "ncmk_solvers.backends.csdp:BACKEND",
 }
@@ -90,21 +94,52 @@ class NativeBackend(Backend):
     refusal: "Callable[[Minimax], str | None]" = lambda problem: None
 
 
-@cache
-def _load(name: str) -> Backend:
-    if name not in _BUILT_IN:
-        raise InvalidInput(f"There is no solver {name!r}. Choose from: {', '.join(_BUILT_IN)}.")
-    return pkgutil.resolve_name(_BUILT_IN[name])
+@dataclass(frozen=True, kw_only=True)
+class BrokenBackend(Backend):
+    """A plug-in that failed to load. Its summary says why."""
+
+    @property
+    def installed(self) -> bool:
+        return False
+
+
+def _plug_ins() -> dict[str, EntryPoint]:
+    """Return the entry points of outside packages, which cannot take over one of our names."""
+    found = entry_points(group="ncmk.backends")
+    return {entry.name: entry for entry in found if entry.name not in _BUILT_IN}
+
+
+def _load_plug_in(entry: EntryPoint) -> Backend:
+    try:
+        found = entry.load()
+        if not isinstance(found, ConicBackend | NativeBackend):
+            raise TypeError("it is neither a ConicBackend nor a NativeBackend")
+        # Its own checks run here first, so that a faulty one cannot break a listing.
+        if found.installed:
+            found.licensed()
+    except (Exception, SystemExit) as error:
+        summary = f"The plug-in {entry.value} failed to load: {error!r}."
+        return BrokenBackend(name=entry.name, summary=summary)
+    return replace(found, name=entry.name)
 
 
 def backends() -> list[Backend]:
-    """Return every back end, installed or not."""
-    return [_load(name) for name in _BUILT_IN]
+    """Return every back end, installed or not: ours, and then those of outside packages."""
+    ours = map(pkgutil.resolve_name, _BUILT_IN.values())
+    return [*ours, *map(_load_plug_in, _plug_ins().values())]
 
 
 def backend(name: str) -> Backend:
     """Return the installed back end of this name."""
-    found = _load(name)
+    if name in _BUILT_IN:
+        found = pkgutil.resolve_name(_BUILT_IN[name])
+    elif name in (outside := _plug_ins()):
+        found = _load_plug_in(outside[name])
+    else:
+        names = ", ".join([*_BUILT_IN, *outside])
+        raise InvalidInput(f"There is no solver {name!r}. Choose from: {names}.")
+    if isinstance(found, BrokenBackend):
+        raise BackendUnavailable(f"{found.summary} Repair it, or choose another solver.")
     if not found.installed:
         raise BackendUnavailable(f"{name} is not installed. Install it with: {found.install}")
     return found

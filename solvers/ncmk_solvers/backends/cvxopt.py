@@ -9,15 +9,18 @@ from typing import Any
 
 import numpy as np
 
+from ..conic.size import Size
 from ..conic.standard import RawSolution, StandardForm
 from ..options import Options
 from ..registry import ConicBackend
 from ..status import Status
 from ..threads import own_threads
+from .calling import refused, require_known
 from .cvxopt_kkt import StructuredKKT, mirrored
 
 _NEAR = 1e-3
 """Errors below this mean that CVXOPT is closing on an optimum, not on a proof of infeasibility."""
+_OPTIONS = ("abstol", "reltol", "feastol", "maxiters", "refinement", "show_progress", "debug")
 _STATUS = {
     "optimal": Status.OPTIMAL,
     "primal infeasible": Status.INFEASIBLE,
@@ -31,13 +34,14 @@ def _solve(form: StandardForm, options: Options, *, structured: bool) -> RawSolu
 
     from ..conic.picos_bridge import to_cvxopt
 
+    require_known(options, "CVXOPT", _OPTIONS)
     p = form.zero
     dims = {"l": form.nonnegative, "q": form.soc, "s": form.psd}
     A, b = to_cvxopt(-form.F[:p]), to_cvxopt(form.g[:p])
     settings = {
         "show_progress": bool(options.verbose),
-        "maxiters": options.max_iterations or 100,
-        **dict.fromkeys(("abstol", "reltol", "feastol"), options.tol),
+        "maxiters": int(options.max_iterations or 100),
+        **dict.fromkeys(("abstol", "reltol", "feastol"), float(options.tol)),
         # The normal equations square the condition number; one refinement stalls near 1e-6.
         **({"refinement": 2} if structured else {}),
         **options.solver_options,
@@ -53,9 +57,11 @@ def _solve(form: StandardForm, options: Options, *, structured: bool) -> RawSolu
     watch = _Watch(factor, options.time_limit)
     c, h = to_cvxopt(form.c), to_cvxopt(form.g[p:])
     try:
-        with own_threads():
+        with own_threads(), np.errstate(all="ignore"):
             found = solvers.conelp(c, G, h, dims, A, b, kktsolver=watch, options=settings)
     except (ArithmeticError, ValueError) as error:
+        if "options[" in str(error):
+            raise refused("CVXOPT", error) from None
         return RawSolution(Status.FAILED, message=f"CVXOPT broke down: {error}")
 
     claimed = _STATUS[found["status"]]
@@ -101,13 +107,21 @@ class _Watch:
         return self.factor(W)
 
 
+def _memory(size: Size, *, structured: bool) -> float:
+    """The stock solver scales a dense copy of F. Ours does so only for second-order cones."""
+    dense = size.variables * (max(size.soc, default=0) if structured else size.rows)
+    return 40.0 * size.variables**2 + 12 * dense + 100 * size.nonzeros + 500 * size.rows
+
+
 STRUCTURED = ConicBackend(
     name="cvxopt",
     summary="CVXOPT with our KKT solver for few dense and many sparse matrices",
     solve=partial(_solve, structured=True),
+    memory=partial(_memory, structured=True),
 )
 STOCK = ConicBackend(
     name="cvxopt-stock",
     summary="CVXOPT with its own Cholesky KKT solver",
     solve=partial(_solve, structured=False),
+    memory=partial(_memory, structured=False),
 )

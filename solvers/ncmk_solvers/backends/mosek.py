@@ -108,6 +108,8 @@ BACKEND = ConicBackend(
     name="mosek",
     summary="MOSEK's interior point, on the dualised problem",
     solve=_solve,
+    # A dense normal matrix and its factor, and the Python lists in which PICOS passes the data.
+    memory=lambda size: 16.0 * size.variables**2 + 200 * size.nonzeros + 500 * size.rows,
     module="mosek",
     install="pip install mosek",
     licensed=_licensed,

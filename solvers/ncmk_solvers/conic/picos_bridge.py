@@ -1,5 +1,6 @@
 """Compilation through PICOS: abstract model → PICOS problem → standard form."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import cvxopt
@@ -7,6 +8,7 @@ import numpy as np
 import picos
 from picos import constraints as kinds
 from picos.expressions import AffineExpression
+from picos.modeling import Specification
 from picos.modeling.strategy import NoStrategyFound
 from scipy import sparse
 
@@ -14,6 +16,17 @@ from ..arrays import Array, Matrix
 from ..errors import Unsupported
 from .problem import Cone, ConicProblem, Constraint
 from .standard import StandardForm
+
+_CONES = Specification(
+    objectives=[AffineExpression],
+    constraints=[
+        kinds.DummyConstraint,
+        kinds.AffineConstraint,
+        kinds.SOCConstraint,
+        kinds.RSOCConstraint,
+        kinds.LMIConstraint,
+    ],
+)
 
 
 def to_picos(problem: ConicProblem) -> picos.Problem:
@@ -45,51 +58,92 @@ def to_picos(problem: ConicProblem) -> picos.Problem:
 def standard_form(problem: picos.Problem) -> StandardForm:
     """Let PICOS reduce any problem to cones, and read the result off as matrices.
 
-    A maximisation comes back as the minimisation of its negative.
+    A maximisation comes back as the minimisation of its negative. Constraints keep their names;
+    one that PICOS splits into several becomes "name[0]", "name[1]" and so on.
     """
     if not problem.continuous:
         raise Unsupported("Integer variables cannot be certified. Use continuous ones.")
     try:
-        reduced = problem.conic_form
-    except NoStrategyFound:
+        # With assume_conic, PICOS would quietly narrow x² ≥ 1 to x ≥ 1.
+        reduced = problem.reformulated(_CONES, assume_conic=False, dualize=False, verbosity=0)
+    except (NoStrategyFound, TypeError) as error:
+        # PICOS 2.6 trips over its own `explain` argument while wording a NoStrategyFound.
+        if isinstance(error, TypeError) and "'explain'" not in str(error):
+            raise
         raise Unsupported(
-            "PICOS cannot reduce this problem to cones. Check that it is convex."
+            "PICOS cannot reduce this problem to linear, second-order and semidefinite cones. "
+            "Check that it is convex, has no exponentials or logarithms, and states any "
+            "‖x‖² ≤ ab with picos.rsoc."
         ) from None
+    # PICOS's own helper variables have names that it would change on a second compilation.
+    labels = {
+        name: name if name in problem.variables else f"auxiliary {i}"
+        for i, name in enumerate(reduced.variables)
+    }
     direction, goal = reduced.objective.normalized
-    cost, constant = _matrices(-goal if direction == "max" else goal)
-    bounds = [variable.bound_constraint for variable in reduced.variables.values()]
-    listed = [*reduced.constraints.values(), *(bound for bound in bounds if bound is not None)]
-    rows = [
-        _constraint(row, getattr(row, "name", None) or f"constraint {i}")
-        for i, row in enumerate(listed)
-        if not isinstance(row, kinds.DummyConstraint)
-    ]
-    sizes = {name: variable.dim for name, variable in reduced.variables.items()}
+    cost, constant = _matrices(-goal if direction == "max" else goal, labels)
+    names, rows = _constraint_names(problem, reduced), []
+    for i, (key, row) in enumerate(reduced.constraints.items()):
+        if not isinstance(row, kinds.DummyConstraint):
+            cone, value = _membership(row)
+            name = names.get(key, f"objective[{i}]")
+            rows.append(Constraint(name, cone, *_matrices(value, labels)))
+    for name, variable in reduced.variables.items():
+        rows += _bounds(variable, labels[name])
+    sizes = {labels[name]: variable.dim for name, variable in reduced.variables.items()}
     costs = {name: sparse.csc_array(c).toarray()[0] for name, c in cost.items()}
     return StandardForm(ConicProblem(sizes, costs, rows, float(constant[0])))
 
 
-def _constraint(row: Any, name: str) -> Constraint:
+def shaped_values(problem: picos.Problem, values: Mapping[str, Array]) -> dict[str, Array]:
+    """Return the problem's own variables: matrices in their shapes, and columns flat.
+
+    PICOS stores a symmetric or otherwise patterned variable in fewer coordinates.
+    """
+    shaped = {}
+    for name, variable in problem.variables.items():
+        whole = from_cvxopt(variable._linear_coefs[variable]) @ values[name]
+        shaped[name] = whole if variable.shape[1] == 1 else whole.reshape(variable.shape, order="F")
+    return shaped
+
+
+def _constraint_names(problem: picos.Problem, reduced: picos.Problem) -> dict[int, str]:
+    """Follow each constraint through PICOS's reformulations, and name what replaces it."""
+    listed = enumerate(problem.constraints.items())
+    names = {key: row.name or f"constraint {i}" for i, (key, row) in listed}
+    for step in reduced.prepared_strategy.reforms:
+        for row, parts in getattr(step, "auxCons", {}).items():
+            if name := names.get(row.id):
+                for i, part in enumerate(parts):
+                    names[part.id] = name if len(parts) == 1 else f"{name}[{i}]"
+    return names
+
+
+def _bounds(variable: Any, name: str) -> Iterator[Constraint]:
+    # PICOS's own bound_constraint misplaces its rows when only some entries are bounded.
+    for side, sign, bounds in zip(("lower", "upper"), (1, -1), variable.bound_dicts, strict=True):
+        if bounds:
+            terms = {name: sign * sparse.eye_array(variable.dim, format="csr")[list(bounds)]}
+            offset = -sign * np.array(list(bounds.values()), dtype=float)
+            yield Constraint(f"{side} bound of {name}", Cone.NONNEGATIVE, terms, offset)
+
+
+def _membership(row: Any) -> tuple[Cone, AffineExpression]:
     if isinstance(row, kinds.AffineConstraint):
-        cone, value = Cone.ZERO if row.is_equality() else Cone.NONNEGATIVE, row.ge0
-    elif isinstance(row, kinds.SOCConstraint):
-        cone, value = Cone.NORM, row.ub // row.ne.vec
-    elif isinstance(row, kinds.RSOCConstraint):
-        cone, value = Cone.NORM, (row.ub1 + row.ub2) // (row.ub1 - row.ub2) // (2 * row.ne.vec)
-    elif isinstance(row, kinds.LMIConstraint):
-        cone, value = Cone.PSD, row.psd
-    else:
-        raise Unsupported(
-            f"{row} needs a cone that the back ends lack. "
-            "Use linear, second-order and semidefinite constraints."
-        )
-    return Constraint(name, cone, *_matrices(value))
+        return Cone.ZERO if row.is_equality() else Cone.NONNEGATIVE, row.ge0
+    if isinstance(row, kinds.SOCConstraint):
+        return Cone.NORM, row.ub // row.ne.vec
+    if isinstance(row, kinds.RSOCConstraint):
+        return Cone.NORM, (row.ub1 + row.ub2) // (row.ub1 - row.ub2) // (2 * row.ne.vec)
+    return Cone.PSD, row.psd
 
 
-def _matrices(value: AffineExpression) -> tuple[dict[str, Matrix], Array]:
+def _matrices(
+    value: AffineExpression, labels: Mapping[str, str]
+) -> tuple[dict[str, Matrix], Array]:
     # PICOS's public export converts every block to a sparse matrix entry by entry, which costs
     # more than the rest of the compilation; the version is pinned for these two attributes.
-    terms = {variable.name: from_cvxopt(M) for variable, M in value._linear_coefs.items()}
+    terms = {labels[v.name]: from_cvxopt(M) for v, M in value._linear_coefs.items()}
     return terms, np.array(cvxopt.matrix(value._constant_coef), dtype=float).ravel()
 
 

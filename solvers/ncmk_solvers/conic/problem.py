@@ -1,11 +1,16 @@
 """The abstract conic model: named variables and constraints, independent of any solver."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
+import numpy as np
+from scipy import sparse
+
 from ..arrays import Array, Matrix
+from ..errors import InvalidInput
 
 
 class Cone(Enum):
@@ -62,6 +67,37 @@ class ConicProblem:
     def constraint(self, name: str) -> Constraint:
         """Return the constraint of this name."""
         return {constraint.name: constraint for constraint in self.constraints}[name]
+
+    def check(self) -> None:
+        """Refuse a problem that is empty, misshapen, not finite or not symmetric."""
+        if min(self.variables.values(), default=0) < 1:
+            raise InvalidInput("The problem needs variables, each of length 1 or more.")
+        for name, count in Counter(row.name for row in self.constraints).items():
+            if count > 1:
+                raise InvalidInput(f"{count} constraints are named {name!r}. Rename all but one.")
+        cost = {name: np.reshape(c, (1, -1)) for name, c in self.cost.items()}
+        self._check_terms("The objective", cost, np.array([self.constant]))
+        for row in self.constraints:
+            label, size = f"The constraint {row.name!r}", len(row.offset)
+            self._check_terms(label, row.terms, row.offset)
+            if size < 1 + (row.cone is Cone.NORM) or math.prod(row.shape) != size:
+                raise InvalidInput(f"{label} has {size} rows, which its cone cannot hold.")
+            if row.cone is Cone.PSD:
+                mirror = np.arange(size).reshape(row.shape).T.ravel()
+                for M in (row.offset, *row.terms.values()):
+                    M = sparse.csr_array(M) if sparse.issparse(M) else M
+                    if abs(M[mirror] - M).max() > 1e-10 * abs(M).max():
+                        raise InvalidInput(f"{label} is not symmetric. Give both triangles.")
+
+    def _check_terms(self, label: str, terms: Mapping[str, Matrix], offset: Array) -> None:
+        for name, M in terms.items():
+            if name not in self.variables:
+                raise InvalidInput(f"{label} uses {name!r}. Add it to the variables.")
+            if M.shape != (shape := (len(offset), self.variables[name])):
+                raise InvalidInput(f"{label} needs shape {shape} for {name!r}, not {M.shape}.")
+        for M in (offset, *terms.values()):
+            if not np.isfinite(sparse.coo_array(M).data if sparse.issparse(M) else M).all():
+                raise InvalidInput(f"{label} holds NaN or infinity. Use finite numbers.")
 
     def __repr__(self) -> str:
         lines = [self.title, "", self.goal]

@@ -16,7 +16,7 @@ from ..registry import ConicBackend, backend
 from ..status import Status
 from ..threads import own_threads
 from .dimacs import DimacsErrors, dimacs_errors, proves_infeasible, proves_unbounded
-from .picos_bridge import standard_form, to_picos
+from .picos_bridge import shaped_values, standard_form, to_picos
 from .problem import ConicProblem
 from .size import Size, check_size
 from .standard import RawSolution, StandardForm
@@ -64,19 +64,20 @@ def solve(
     settings = Options(**options)
     chosen = _conic_backend(solver, settings)
     started = time.perf_counter()
-    if isinstance(problem, ConicProblem):
-        check_size(chosen, Size.of(problem))
-        problem = to_picos(problem)
-    elif not isinstance(problem, picos.Problem):
-        raise InvalidInput("solve needs a ConicProblem or a picos.Problem.")
-    form = standard_form(problem)
-    check_size(chosen, Size.of(form.problem))
+    form = _compile(problem, chosen)
     compiled = time.perf_counter()
-    raw = chosen.solve(form, replace(settings, tol=settings.tol * _HEADROOM))
+    if form.constraints:
+        raw = chosen.solve(form, replace(settings, tol=settings.tol * _HEADROOM))
+    else:
+        claimed = Status.UNBOUNDED if form.c.any() else Status.OPTIMAL
+        raw = RawSolution(claimed, -form.c, form.g, 0, "There are no constraints.")
     solved = time.perf_counter()
-    with own_threads():
-        status, minimum, point = _judge(form, raw, settings.tol)
-    objective = -minimum if problem.objective.direction == "max" else minimum
+    with own_threads(), np.errstate(all="ignore"):
+        status, objective, point = _judge(form, raw, settings.tol)
+    if isinstance(problem, picos.Problem) and problem.objective.direction == "max":
+        objective = -objective
+    if point:
+        point["values"] = _own_values(problem, point["values"])
     timings = Timings(compiled - started, solved - compiled, time.perf_counter() - solved)
     return ConicSolution(
         status, objective, solver, raw.claimed, raw.message, raw.iterations, timings, **point
@@ -93,6 +94,29 @@ def _conic_backend(solver: str, options: Options) -> ConicBackend:
     return chosen
 
 
+def _compile(problem: ConicProblem | picos.Problem, chosen: ConicBackend) -> StandardForm:
+    if isinstance(problem, ConicProblem):
+        check_size(chosen, Size.of(problem))
+        problem.check()
+        form = standard_form(to_picos(problem))
+    elif isinstance(problem, picos.Problem):
+        form = standard_form(problem)
+        form.problem.check()
+    else:
+        raise InvalidInput("solve needs a ConicProblem or a picos.Problem.")
+    if not len(form.c):
+        raise InvalidInput("No variable appears in the objective or a constraint. Use one.")
+    check_size(chosen, Size.of(form.problem))
+    return form
+
+
+def _own_values(problem: ConicProblem | picos.Problem, values: Mapping[str, Array]) -> dict:
+    """Leave out the variables that PICOS added, and put back the unused ones that it dropped."""
+    if isinstance(problem, picos.Problem):
+        return shaped_values(problem, values)
+    return {name: values.get(name, np.zeros(size)) for name, size in problem.variables.items()}
+
+
 def _judge(form: StandardForm, raw: RawSolution, tol: float) -> tuple[Status, float, dict]:
     """Return our status, the value of the minimisation, and the solution's fields for a point."""
     x, z = (v if v is not None and np.isfinite(v).all() else None for v in (raw.x, raw.z))
@@ -105,5 +129,5 @@ def _judge(form: StandardForm, raw: RawSolution, tol: float) -> tuple[Status, fl
         return status, math.inf, {}
     errors = dimacs_errors(form, x, z)
     point = {"errors": errors, "values": form.values(x), "duals": form.duals(z)}
-    status = Status.OPTIMAL if errors.worst <= tol else status
+    status = Status.OPTIMAL if all(abs(error) <= tol for error in errors) else status
     return status, float(form.c @ x) + form.constant, point

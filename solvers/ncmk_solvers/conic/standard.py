@@ -1,6 +1,6 @@
 """The standard form that every conic back end receives, and what it hands back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +24,7 @@ class StandardForm:
         self.constraints = sorted(problem.constraints, key=lambda row: list(Cone).index(row.cone))
         self.constant = problem.constant
         sizes = problem.variables.items()
-        self.c = np.concatenate([problem.cost.get(name, np.zeros(size)) for name, size in sizes])
+        self.c = np.concatenate([[], *(problem.cost.get(name, np.zeros(n)) for name, n in sizes)])
         self.g = np.concatenate([np.zeros(0), *(row.offset for row in self.constraints)])
         self.zero = sum(self._sizes(Cone.ZERO))
         self.nonnegative = sum(self._sizes(Cone.NONNEGATIVE))
@@ -53,6 +53,19 @@ class StandardForm:
         for row in self.constraints:
             yield row, slice(start, start + len(row.offset))
             start += len(row.offset)
+
+    def packing(self, triangle: Callable[[int], tuple[Array, Array]]) -> sparse.csr_array:
+        """Return the map from our rows to those of a solver that stores one triangle, times √2.
+
+        `triangle(n)` lists its entries in order. The transpose maps its multipliers back.
+        """
+        parts = [sparse.eye_array(self.zero + self.nonnegative + sum(self.soc))]
+        for n in self.psd:
+            i, j = triangle(n)
+            weights = np.tile(np.where(i == j, 0.5, np.sqrt(0.5)), 2)
+            places = np.tile(np.arange(len(i)), 2), np.r_[i * n + j, j * n + i]
+            parts.append(sparse.coo_array((weights, places), shape=(len(i), n * n)))
+        return sparse.csr_array(sparse.block_diag(parts))
 
     def values(self, x: Array) -> dict[str, Array]:
         """Split x into the named variables."""
