@@ -223,7 +223,7 @@ def test_a_picos_problem_keeps_its_sense_shapes_and_names(solver):
     assert found.duals["cone"] == pytest.approx(values[-1] * np.eye(3) - C, abs=1e-3)
     assert found.duals["upper bound of x"] == pytest.approx([1], abs=1e-4)
     assert {"trace", "ball", "size", "square", "cube[0]"} <= found.duals.keys()
-    assert not X.valued and len(problem.constraints) == 5 and problem.options.ad_hoc_solver is None
+    assert not X.valued and len(problem.constraints) == 6 and problem.options.ad_hoc_solver is None
 
 
 def test_a_hermitian_matrix_keeps_its_imaginary_part():
