@@ -1,6 +1,8 @@
 from .conic.problem import Cone as Cone
 from .conic.problem import ConicProblem as ConicProblem
 from .conic.problem import Constraint as Constraint
+from .conic.sdpa_reader import read_sdpa as read_sdpa
+from .conic.sdpa_writer import write_sdpa as write_sdpa
 from .conic.solving import ConicSolution as ConicSolution
 from .conic.solving import solve as solve
 from .conic.standard import RawSolution as RawSolution
