@@ -41,7 +41,8 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
     defaults = {
         "maxIteration": int(options.max_iterations or 200),
         "epsilonStar": float(options.tol),
-        "epsilonDash": float(options.tol),
+        # SDPA stops reducing a residual below this, and a large solution multiplies what is left.
+        "epsilonDash": float(options.tol) / 1e3,
         "lambdaStar": _SCALES[0],
         # With the usual limits SDPA gives up before its iterate is a ray that we can check.
         "omegaStar": 1e10,
