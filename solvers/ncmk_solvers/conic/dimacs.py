@@ -69,9 +69,9 @@ def proves_infeasible(form: StandardForm, z: Array, tol: float) -> bool:
     """
     if not np.isfinite(z).all() or not z.any():
         return False
-    z = _into_dual_cone(form, z / abs(z).max())
+    z = into_dual_cone(form, z / abs(z).max())
     rows, columns = _equilibration(form)
-    start = np.linalg.norm(_into_dual_cone(form, -rows * form.g))
+    start = np.linalg.norm(into_dual_cone(form, -rows * form.g))
     return _descends(form.g, z, float(np.linalg.norm(columns * (form.F.T @ z)) * start), tol)
 
 
@@ -84,7 +84,7 @@ def proves_unbounded(form: StandardForm, x: Array, tol: float) -> bool:
         return False
     x = x / abs(x).max()
     rows, columns = _equilibration(form)
-    outside = np.linalg.norm(_into_dual_cone(form, -rows * (form.F @ x)))
+    outside = np.linalg.norm(into_dual_cone(form, -rows * (form.F @ x)))
     return _descends(form.c, x, float(outside * np.linalg.norm(columns * form.c)), tol)
 
 
@@ -105,7 +105,7 @@ def _equilibration(form: StandardForm) -> tuple[Array, Array]:
     return np.sqrt(rows), 1 / np.sqrt(np.where(columns > 0, columns, 1))
 
 
-def _into_dual_cone(form: StandardForm, vector: Array) -> Array:
+def into_dual_cone(form: StandardForm, vector: Array) -> Array:
     """Return the nearest point of K*. For −v, its length is the distance of v from K."""
     nearest = np.array(vector, dtype=float)
     for row, span in form.blocks():

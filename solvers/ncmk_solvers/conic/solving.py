@@ -15,6 +15,7 @@ from ..options import Options, Timings
 from ..registry import ConicBackend, backend
 from ..status import Status
 from ..threads import own_threads
+from .bracket import bracket
 from .dimacs import DimacsErrors, dimacs_errors, proves_infeasible, proves_unbounded
 from .picos_bridge import shaped_values, standard_form, to_picos
 from .problem import ConicProblem
@@ -38,6 +39,8 @@ class ConicSolution:
         the worst infinity, or the best one if the problem is unbounded.
     values, duals : mapping
         Variables and constraint multipliers, by name. Empty without a point.
+    bracket : (float, float)
+        For a PICOS problem, the least and the most that the optimum can be, given the residuals.
     claimed, message
         The back end's own verdict, translated and in its words.
     """
@@ -50,6 +53,7 @@ class ConicSolution:
     iterations: int | None
     timings: Timings
     errors: DimacsErrors | None = None
+    bracket: tuple[float, float] = (-math.inf, math.inf)
     values: Mapping[str, Array] = field(default_factory=dict, repr=False)
     duals: Mapping[str, Array] = field(default_factory=dict, repr=False)
 
@@ -74,8 +78,12 @@ def solve(
     solved = time.perf_counter()
     with own_threads(), np.errstate(all="ignore"):
         status, objective, point = _judge(form, raw, settings.tol)
+        if point and isinstance(problem, picos.Problem):
+            point["bracket"] = bracket(form, np.asarray(raw.x), np.asarray(raw.z))
     if isinstance(problem, picos.Problem) and problem.objective.direction == "max":
         objective = -objective
+        if point:
+            point["bracket"] = (-point["bracket"][1], -point["bracket"][0])
     if point:
         point["values"] = _own_values(problem, point["values"])
     timings = Timings(compiled - started, solved - compiled, time.perf_counter() - solved)
