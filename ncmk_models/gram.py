@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ncmk_solvers.arrays import Array
+from ncmk_solvers.threads import spread
 
 EXP = 0
 """The `power` that stands for the exponential link."""
@@ -32,6 +33,8 @@ class Table(ABC):
     """Pairwise values P between left and right samples."""
 
     shape: tuple[int, int]
+    cost: float = 0.0
+    """Roughly the nanoseconds that one entry takes."""
 
     @abstractmethod
     def block(self, rows: Index, columns: Index) -> Array:
@@ -41,6 +44,17 @@ class Table(ABC):
     @abstractmethod
     def own(self) -> Sides:
         """The value of each sample with itself."""
+
+    def stored(self) -> "Stored":
+        """Return this table, held whole."""
+        matrix = np.empty(self.shape)
+
+        def fill(top: int) -> None:
+            rows = slice(top, top + 256)
+            matrix[rows] = self.block(rows, slice(None))
+
+        spread(fill, range(0, len(matrix), 256))
+        return Stored(matrix, self.own)
 
     def constant(self, value: float) -> Sides:
         return Sides(np.full(self.shape[0], value), np.full(self.shape[1], value))
@@ -74,6 +88,11 @@ class Gram:
     power: int = 1
     shift: Sides | None = None
     scale: Sides | None = None
+
+    @property
+    def plain(self) -> bool:
+        """Whether the kernel is its table as it stands."""
+        return self.slope == self.power == 1 and self.shift is None and self.scale is None
 
     def from_table(self, P: Array, rows: Index, columns: Index, out: Array) -> None:
         """Write K[rows, columns] to `out`, given that block of the table."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, combinations
 from typing import Any
@@ -13,10 +14,15 @@ from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.minimax.stack import MatrixStack, Stack
 from ncmk_solvers.options import require_count
 
-from .gram import Gram, Index, Table
+from .gram import Gram, Table
 from .matrices import named_matrices, training_grams
+from .tiles import Tiles
 
 MAX_KERNELS = 5_000_000
+_SMALL = 1_700_000
+"""Up to this many entries in all, numpy forms every matrix, and nothing waits for a compiler."""
+_COSTLY = 6.0
+"""Nanoseconds an entry above which a table is worth keeping."""
 
 
 def hadamard_products(
@@ -96,41 +102,82 @@ class Products(Stack):
         return largest[self.terms].prod(axis=1)
 
     def take(self, terms: Array) -> "Products":
-        chosen = self.terms[terms]
-        used = np.unique(chosen[chosen >= 0])
-        renumbered = np.where(chosen < 0, -1, np.searchsorted(used, chosen))
-        return Products([self.grams[m] for m in used], renumbered)
+        part = Products(self.grams, self.terms[terms])
+        if "_tiles" in vars(self):
+            part._tiles = self._tiles
+        part.magnitudes = self.magnitudes[terms]
+        return part
+
+    def cached(self, budget: float) -> "Products":
+        tables = [table for table in dict.fromkeys(g.table for g in self.grams) if table.cost > _COSTLY]
+        chosen = sorted(tables, key=lambda table: -table.cost)[: int(budget / (8 * self.size**2))]
+        if self._small or not chosen:
+            return self
+        stored = {table: table.stored() for table in chosen}
+        return Products([replace(g, table=stored.get(g.table, g.table)) for g in self.grams], self.terms)
 
     def dense(self, rows: Array | None = None) -> Array:
-        return self._whole.K if rows is None else self._blocks(rows)
+        if self._small:
+            return self._whole.dense(rows)
+        return self._tiles.evaluate(self.terms, np.arange(self.size) if rows is None else rows, rows)
 
     def combine(self, sigma: Array, rows: Array) -> Array:
-        return self._whole.combine(sigma, rows)
+        if self._small:
+            return self._whole.combine(sigma, rows)
+        kept = np.flatnonzero(sigma)
+        columns = None if np.array_equal(rows, np.arange(self.size)) else rows
+        return self._tiles.evaluate(self.terms[kept], rows, columns, sigma=sigma[kept], symmetric=True)[0]
 
     def apply(self, v: Array) -> Array:
-        return v @ self._whole.K
+        if self._small:
+            return v @ self._whole.K
+        support = np.flatnonzero(v)
+        return self._tiles.evaluate(self.terms, support, v=v[support])[:, 0]
+
+    def predict(self, sigma: Array, v: Array) -> Array:
+        """Return Σ σ_t v'K_t, from the support vectors and the kept kernels alone."""
+        if self._small:
+            return sigma @ self.apply(v)
+        kept, support = np.flatnonzero(sigma), np.flatnonzero(v)
+        return self._tiles.evaluate(self.terms[kept], support, sigma=sigma[kept], v=v[support])[0, 0]
+
+    def forms(self, sigma: Array, v: Array) -> tuple[Array, Array]:
+        if self._small or len(self) <= 32:
+            return super().forms(sigma, v)
+        support, M = np.flatnonzero(v), len(self.grams)
+        v_s, forms = v[support], np.zeros(len(self))
+        others = np.arange(len(self))
+        if len(self) > M * M / 16 + M and self.terms.shape[1] > 1:
+            forms = self._tiles.pair_forms(support, v_s)[self.terms[:, 0], self.terms[:, 1]]
+            others = np.flatnonzero((self.terms[:, 2:] >= 0).any(axis=1))
+        for start in range(0, len(others), 1024):
+            some = others[start : start + 1024]
+            forms[some] = self._tiles.evaluate(self.terms[some], support, support, v=v_s)[:, 0] @ v_s
+        return forms, self.predict(sigma, v)
+
+    @cached_property
+    def _small(self) -> bool:
+        left, right = self.grams[0].table.shape
+        return len(self) * left * right <= _SMALL
+
+    @cached_property
+    def _tiles(self) -> Tiles:
+        return Tiles(self.grams)
 
     @cached_property
     def _whole(self) -> MatrixStack:
-        return MatrixStack(self._blocks(slice(None)), self.names)
-
-    def _blocks(self, rows: Index) -> Array:
+        """Every matrix, by numpy alone."""
+        out = np.empty((len(self), *self.grams[0].table.shape))
+        terms = [[m for m in term if m >= 0] for term in self.terms.tolist()]
+        home = {term[0]: out[t] for t, term in enumerate(terms) if len(term) == 1}
         tables: dict[Table, Array] = {}
-        for gram in self.grams:
+        for m in sorted({m for term in terms for m in term}):
+            gram = self.grams[m]
             if gram.table not in tables:
-                tables[gram.table] = gram.table.block(rows, rows)
-        shape = next(iter(tables.values())).shape
-        M = len(self.grams)
-        out = np.empty((len(self), *shape))
-        alone = self.terms[:M].tolist() == [
-            [m] + [-1] * (self.terms.shape[1] - 1) for m in range(M)
-        ]
-        base = out[:M] if alone else np.empty((M, *shape))
-        for gram, K in zip(self.grams, base, strict=True):
-            gram.from_table(tables[gram.table], rows, rows, K)
-        for t in range(M if alone else 0, len(self)):
-            first, *others = (m for m in self.terms[t].tolist() if m >= 0)
-            np.multiply(base[first], base[others.pop()] if others else 1.0, out=out[t])
+                tables[gram.table] = gram.table.block(slice(None), slice(None))
+            gram.from_table(tables[gram.table], slice(None), slice(None), home.setdefault(m, np.empty(out.shape[1:])))
+        for K, (first, *others) in zip(out, terms, strict=True):
+            np.multiply(home[first], home[others.pop()] if others else 1.0, out=K)
             for m in others:
-                out[t] *= base[m]
-        return out
+                K *= home[m]
+        return MatrixStack(out, self.names)

@@ -12,7 +12,7 @@ from ncmk_solvers.arrays import Array, numbers
 from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.minimax.certificate import indefinite
 from ncmk_solvers.minimax.stack import ROUNDING
-from ncmk_solvers.threads import own_threads
+from ncmk_solvers.threads import allowed, own_threads, spread
 
 from .gram import Gram, Stored
 
@@ -52,11 +52,12 @@ def training_grams(matrices: Mapping[str, Array]) -> list[Gram]:
                 "one row and one column for each training sample."
             )
     count = max(32, round((_CHOLESKY_WORK / len(matrices)) ** (1 / 3)))
-    sample = np.sort(np.random.default_rng(0).permutation(n)[:count])
+    rng = np.random.default_rng(0)
+    sample, probe = np.sort(rng.permutation(n)[:count]), rng.uniform(1, 2, n)
     tables = {name: Stored(K) for name, K in matrices.items()}
     with own_threads():
         for name, table in tables.items():
-            _check_entries(name, table.matrix)
+            _check_entries(name, table.matrix, probe)
             _check_definite(name, table.matrix, sample)
     return [Gram(name, table) for name, table in tables.items()]
 
@@ -71,17 +72,34 @@ def require_finite(name: str, K: Array) -> None:
         )
 
 
-def _check_entries(name: str, K: Array) -> None:
+def _check_entries(name: str, K: Array, probe: Array) -> None:
+    """Refuse entries that are not finite or not symmetric.
+
+    Reading K against its transpose is slow, so first K·probe is compared with probe·K, in one
+    pass through memory. Any bad entry shows in their difference.
+    """
     limit = ROUNDING * abs(K.diagonal()).max()
-    with np.errstate(invalid="ignore"):
-        if abs(K - K.T).max() <= limit < math.inf:
-            return
+    height = max(8, 50_000 // len(K))
+
+    def difference(tops: range) -> Array:
+        found = np.zeros(len(K))
+        with np.errstate(all="ignore"):
+            for rows in (slice(top, top + height) for top in tops):
+                found[rows] += K[rows] @ probe
+                found -= probe[rows] @ K[rows]
+        return found
+
+    tops, ways = range(0, len(K), height), allowed() if len(K) > 700 else 1
+    parts = spread(difference, [tops[way::ways] for way in range(ways)])
+    if np.isfinite(parts).all() and abs(np.sum(parts, axis=0)).max() <= limit:
+        return
     require_finite(name, K)
     i, j = np.unravel_index(abs(K - K.T).argmax(), K.shape)
-    raise InvalidInput(
-        f"Kernel {name} is not symmetric: entry [{i}, {j}] is {K[i, j]:g} and [{j}, {i}] is "
-        f"{K[j, i]:g}. Compute it between the training samples and themselves."
-    )
+    if abs(K[i, j] - K[j, i]) > limit:
+        raise InvalidInput(
+            f"Kernel {name} is not symmetric: entry [{i}, {j}] is {K[i, j]:g} and [{j}, {i}] is "
+            f"{K[j, i]:g}. Compute it between the training samples and themselves."
+        )
 
 
 def _check_definite(name: str, K: Array, sample: Array) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -107,12 +108,10 @@ def _solve_native(
     p = model.problem
     if reason := method.refusal(p):
         raise Unsupported(f"{method.name} cannot solve this model: {reason}. Use solver='auto'.")
-    if options.solver_options:
-        raise Unsupported(f"{method.name} has no options of its own. Leave out solver_options.")
     if (memory := method.memory(p)) > 1e8:
         require_room(memory, method.name, ["auto"])
     run = Run(options)
-    with own_threads(options.threads):
+    with own_threads(options.threads), closing(run):
         method.solve(p, run, None)
         solved = run.seconds
         # Solvers update their products step by step; the verdict rests on fresh ones.
@@ -120,7 +119,7 @@ def _solve_native(
         if point is not None and not point.diverged:
             point = certify(p, point.sigma, point.alpha, point.gamma)
     return point, {
-        "solver": method.name,
+        "solver": " + ".join(run.methods) or method.name,
         "claimed": run.stop() or Status.INACCURATE,
         "iterations": run.iterations,
         "history": run.history,

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.status import Status
+from ncmk_solvers.threads import own_threads
 
 from ..hadamard import Products, all_terms
 from ..kernels import Gaussian, Kernel, Linear, Polynomial
@@ -75,7 +76,8 @@ class NCMKClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = self._scaler.transform(validate_data(self, X, dtype=float, reset=False))
         K = self._products(self.support_vectors_, X)
-        return self.kernel_weights_ @ K.apply(self.dual_coef_[0]) + self.intercept_
+        with own_threads():
+            return K.predict(self.kernel_weights_, self.dual_coef_[0]) + self.intercept_
 
     def predict(self, X: Any) -> Array:
         positive = self.decision_function(X) > 0

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _BUILT_IN = {
     "auto": "ncmk_solvers.native.auto:BACKEND",
     "interior-point": "ncmk_solvers.native.interior_point:BACKEND",
+    "newton": "ncmk_solvers.native.newton:BACKEND",
     "silp": "ncmk_solvers.native.silp:BACKEND",
     "simplemkl": "ncmk_solvers.native.simplemkl:BACKEND",
     "cvxopt": "ncmk_solvers.backends.cvxopt:STRUCTURED",

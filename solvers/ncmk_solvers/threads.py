@@ -65,8 +65,8 @@ def own_threads(threads: int | None = None) -> Iterator[None]:
                 _limiter.restore_original_limits()
 
 
-def spread(job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def spread(job: Callable[[T], R], items: Sequence[T], parallel: bool = True) -> list[R]:
     """Map `job` over `items` on the allowed threads. `job` should release the GIL."""
-    if allowed() == 1 or len(items) <= 1:
+    if not parallel or allowed() == 1 or len(items) <= 1:
         return [job(item) for item in items]
     return list(_pool(os.getpid(), allowed()).map(job, items))

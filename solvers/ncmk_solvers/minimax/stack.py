@@ -48,6 +48,10 @@ class Stack(ABC):
     def apply(self, v: Array) -> Array:
         """Return each K_t v, shape (T, N)."""
 
+    def cached(self, budget: float) -> "Stack":
+        """Return the same kernels, with their costliest parts held within `budget` bytes."""
+        return self
+
     def forms(self, sigma: Array, v: Array) -> tuple[Array, Array]:
         """Return each v'K_t v, shape (T,), and Σ σ_t K_t v, shape (N,)."""
         K_v = self.apply(v)

@@ -1,7 +1,30 @@
-"""The automatic choice of a method."""
+"""The automatic choice of a method. It depends on the problem alone, so results repeat."""
 
-from dataclasses import replace
+from ..conic.size import require_room
+from ..minimax.certificate import Certificate
+from ..minimax.problem import Minimax
+from ..registry import NativeBackend
+from . import groups, interior_point, newton
+from .run import Run
+from .working_set import over_working_set
 
-from . import interior_point
+_ROWS, _KERNELS = 320, 16
+"""Up to this size the interior point takes milliseconds, and needs no compiled code."""
 
-BACKEND = replace(interior_point.BACKEND, name="auto", summary="Picks one of our own methods")
+
+def _solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
+    small = problem.kernels.size <= _ROWS and len(problem.kernels) <= _KERNELS
+    smo_can = groups.refusal(problem) is None
+    if small or not smo_can:
+        if not small:
+            require_room(interior_point.BACKEND.memory(problem), "interior-point", [])
+        interior_point.solve(problem, run)
+    if smo_can and run.stop() is None:
+        newton.solve(problem, run, run.best if small else start)
+
+
+BACKEND = NativeBackend(
+    name="auto",
+    summary="interior-point or newton by size, and the other if one stalls",
+    solve=over_working_set(_solve),
+)

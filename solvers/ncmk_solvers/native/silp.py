@@ -18,6 +18,7 @@ from .svm import Svm
 
 
 def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
+    run.begin("silp")
     svm = Svm(problem, run)
     sigma: Array | None = problem.weights.project(np.ones(len(problem.kernels)))
     cuts: list[Certificate] = []

@@ -4,6 +4,8 @@ This is their Algorithm 1. One gradient gives a direction, which is followed pas
 that reaches zero for as long as the objective J falls. A line search finishes the last leg.
 """
 
+from functools import partial
+
 import numpy as np
 
 from ..arrays import Array
@@ -12,11 +14,13 @@ from ..minimax.problem import Minimax
 from ..minimax.weights import Simplex
 from ..registry import NativeBackend
 from . import groups
+from .line_search import line_search
 from .run import Run
 from .svm import Svm
 
 
 def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
+    run.begin("simplemkl")
     svm = Svm(problem, run)
     point = svm.solve(problem.weights.project(np.ones(len(problem.kernels))), run.tol / 100)
     while not run.report(point, patience=100):
@@ -40,7 +44,7 @@ def _descend(svm: Svm, point: Certificate) -> Certificate:
         sigma[first] = 0.0
         end = _evaluate(svm, sigma)
         if longest > 0 and end.value >= point.value and end.q @ direction < 0:
-            return _line_search(svm, point, end, direction)
+            return line_search(partial(_evaluate, svm), point, end, lambda at: at.q @ direction, 0.1, 20)
         point = end
         direction[first] = 0.0
         if first == largest:
@@ -50,23 +54,6 @@ def _descend(svm: Svm, point: Certificate) -> Certificate:
 
 def _evaluate(svm: Svm, sigma: Array) -> Certificate:
     return svm.solve(svm.problem.weights.project(sigma), svm.run.tol / 100)
-
-
-def _line_search(svm: Svm, near: Certificate, far: Certificate, direction: Array) -> Certificate:
-    """Minimise J between two points by the secant method on its slope, which each solve gives.
-
-    Values of J alone stop telling points apart long before the gap is small.
-    """
-    point, first = near, near.q @ direction
-    for _ in range(20 if first > 0 else 0):
-        downhill, uphill = near.q @ direction, -far.q @ direction
-        share = min(max(downhill / (downhill + uphill), 0.01), 0.9)
-        point = _evaluate(svm, near.sigma + share * (far.sigma - near.sigma))
-        slope = point.q @ direction
-        if abs(slope) <= 0.1 * first or svm.run.late():
-            break
-        near, far = (point, far) if slope > 0 else (near, point)
-    return point
 
 
 def _refusal(problem: Minimax) -> str | None:

@@ -4,18 +4,19 @@ Every pass is branch-free, so that the compiler vectorises it. An arg-max become
 maximum by packing the index into the low bits of the value.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
 
 from ..arrays import Array
+from ..compiled import compiled
 
 _INDEX = (1 << 20) - 1
 _MAGNITUDE = (1 << 63) - 1
 _FAR = 1e300
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 
 
-@_compiled
+@compiled
 def smo(
     Q: Array, z: Array, score: Array, low: Array, high: Array, ends: Array, eps: float, limit: int
 ) -> tuple[int, float]:
@@ -63,9 +64,9 @@ def smo(
     return steps, left
 
 
-@_compiled
+@compiled
 def _highest(score: Array, barred: Array) -> int:
-    best = -_MAGNITUDE
+    best: Any = -_MAGNITUDE
     for k in range(len(score)):
         bits = np.float64(score[k] - barred[k]).view(np.int64)
         ordered = bits ^ ((bits >> 63) & _MAGNITUDE)
@@ -73,12 +74,13 @@ def _highest(score: Array, barred: Array) -> int:
     return best & _INDEX
 
 
-@_compiled
+@compiled
 def _partner(
     top: float, Q_ii: float, Q_i: Array, diagonal: Array, score: Array, barred: Array, flat: float
 ) -> tuple[int, float]:
     """Return the variable whose fall gains most, and the largest violation."""
-    best, worst = 0, 0
+    best: Any = 0
+    worst: Any = 0
     for k in range(len(score)):
         drop = top - score[k] - barred[k]
         drop = drop if drop > 0 else 0.0

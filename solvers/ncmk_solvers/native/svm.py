@@ -5,7 +5,7 @@ away; forms the weighted kernel on them alone; and runs SMO there. Every K_t v i
 to date from the variables that moved, so the certificate and the gradient in σ cost nothing more.
 """
 
-import math
+import math, os
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from ..minimax.problem import Minimax
 from .groups import find_groups
 from .run import Run
 
-_WHOLE = 700
-"""Up to this many variables, every round takes all of them."""
+_NEWCOMERS = 500
+"""Variables at a bound that join the free ones in each round."""
 _STEPS_PER_VARIABLE = 100
 _PATIENCE = 12
 """Rounds without progress after which SMO has stalled."""
@@ -25,20 +25,23 @@ _PATIENCE = 12
 class Svm:
     """α, with the products K_t v that belong to it."""
 
-    def __init__(self, problem: Minimax, run: Run, alpha: Array | None = None) -> None:
+    def __init__(self, problem: Minimax, run: Run, alpha: Array | None = None, crawls: float = math.inf) -> None:
         p = self.problem = problem
         groups = find_groups(p)
         alpha = p.feasible(np.zeros(len(p.c)) if alpha is None else alpha)
         assert groups is not None and alpha is not None
-        self.run, self.groups = run, groups
+        self.run, self.groups, self.crawls = run, groups, crawls
         self.members = [np.flatnonzero(groups.member == g) for g in range(len(groups.columns))]
         self.to_gamma = -np.linalg.pinv(groups.columns)
         ends = (p.lower * groups.factor, p.upper * groups.factor)
         self.low, self.high = np.minimum(*ends), np.maximum(*ends)
+        self.largest = int(math.sqrt(run.memory / 2 / 8))
+        self.stalled = False
+        self.rng = np.random.default_rng(0)
         self.alpha = alpha
         self.K_v = p.kernels.apply(p.coefficients(alpha))
 
-    def certificate(self, sigma: Array) -> Certificate:
+    def certificate(self, sigma: Array, gamma: Array | None = None) -> Certificate:
         """Return the bounds at the current α, and note how each variable wants to move."""
         p, factor = self.problem, self.groups.factor
         G_alpha = p.lift(sigma @ self.K_v)
@@ -47,6 +50,8 @@ class Svm:
         rising, falling = z < self.high, z > self.low
         levels = np.array([_level(score[m], rising[m], falling[m]) for m in self.members])
         levels *= self.groups.columns.any(axis=1)
+        if gamma is not None:
+            levels = -self.groups.columns @ gamma
         self.score = score - levels[self.groups.member]
         self.rise = np.where(rising, self.score, -np.inf)
         self.fall = np.where(falling, -self.score, -np.inf)
@@ -66,15 +71,16 @@ class Svm:
     def solve(self, sigma: Array, gap: float) -> Certificate:
         """Improve α until its error is `gap`, SMO stalls or the run must stop."""
         point = self.certificate(sigma)
-        least, idle = math.inf, 0
+        least, idle, crawls = math.inf, 0, 0
         while (now := self.error(point)) > gap and not (point.diverged or self.run.late()):
             violation = max(self.rise.max(), 0.0) + max(self.fall.max(), 0.0)
             before = point.value
-            self._round(sigma, violation * max(min(gap / now, 0.5), 1e-4))
+            crawls += not self._round(sigma, violation * max(min(gap / now, 0.5), 1e-4))
             point = self.certificate(sigma)
-            gained = point.value - before > 0.01 * min(now, 1.0) * abs(point.value)
+            gained = point.value - before > 1e-3 * min(now, 1.0) ** 2 * abs(point.value)
             least, idle = (min(least, now), 0) if gained or now < 0.7 * least else (least, idle + 1)
-            if idle > _PATIENCE:
+            self.stalled = idle > _PATIENCE or (crawls > self.crawls and len(self.free) < 1000)
+            if self.stalled:
                 break
         return point
 
@@ -93,22 +99,27 @@ class Svm:
         self.K_v += self.problem.kernels.apply(self.problem.coefficients(alpha - self.alpha))
         self.alpha = alpha
 
-    def _choose(self) -> Array:
+    def choose(self, count: int, eps: float = 0.0) -> Array:
+        """Return about `count` variables: the violating, the free, and then those nearest to it."""
         n = len(self.alpha)
-        if n <= _WHOLE:
+        if count >= n:
             return np.arange(n)
-        half = min(len(self.free) + 256, n - 1)
-        chosen = np.zeros(n, bool)
-        for wish in (self.rise, self.fall):
-            chosen[np.argpartition(wish, -half)[-half:]] = True
-            chosen[[m[wish[m].argmax()] for m in self.members]] = True
-        return np.flatnonzero(chosen)
+        wish = np.maximum(self.rise, self.fall)
+        # The worst violators lie close together, and moving only them upsets everything else.
+        # A random choice among the violators needs a third of the rounds.
+        wish = np.where(wish > eps, eps + self.rng.random(n), wish)
+        wish[self.free] += wish[self.free] >= eps
+        for side in (self.rise, self.fall):
+            wish[[m[side[m].argmax()] for m in self.members]] = np.inf
+        return np.sort(np.argpartition(wish, -count)[-count:])
 
-    def _round(self, sigma: Array, eps: float) -> None:
+    def _round(self, sigma: Array, eps: float) -> bool:
         from .smo import smo
 
         p, groups = self.problem, self.groups
-        chosen = self._choose()
+        restless = np.count_nonzero(abs(self.score[self.free]) > eps / 6)
+        count = min(len(self.free), 2 * restless) + _NEWCOMERS
+        chosen = self.choose(min(count, self.largest), eps / 6)
         chosen = chosen[np.argsort(groups.member[chosen], kind="stable")]
         # Variables that no equality holds pair with an unbounded one that costs nothing.
         loose = np.flatnonzero(~groups.columns.any(axis=1))
@@ -121,12 +132,19 @@ class Svm:
         low[spare], high[spare] = -np.inf, np.inf
 
         ends = np.searchsorted(groups.member[chosen], np.arange(len(self.members) + 1))
-        smo(Q, z, score, low, high, ends, eps, _STEPS_PER_VARIABLE * len(z) + 10_000)
+        allowed, burst = _STEPS_PER_VARIABLE * len(z) + 10_000, 10**8 // len(z)
+        while True:
+            steps, left = smo(Q, z, score, low, high, ends, eps, min(allowed, burst))
+            allowed -= steps
+            if left <= eps or allowed <= 0 or self.run.late():
+                break
         moved = z != start
         moved[spare] = False
         alpha = self.alpha.copy()
         alpha[chosen[moved]] = z[moved] / factor[moved]
         self.move_to(np.minimum(np.maximum(alpha, p.lower), p.upper))
+        if os.environ.get('DBG'): print('      round q',len(z),'free',len(self.free),'steps',_STEPS_PER_VARIABLE * len(z) + 10_000-allowed,'moved',moved.sum(),'eps %.1e'%eps,'t %.3f'%self.run.seconds)
+        return left <= eps
 
 
 def _level(score: Array, rising: Array, falling: Array) -> float:
