@@ -11,7 +11,7 @@ import numpy as np
 
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
-from ncmk_solvers.minimax.stack import MatrixStack, Stack
+from ncmk_solvers.minimax.stack import SMALL_KERNELS, SMALL_ROWS, MatrixStack, Stack
 from ncmk_solvers.options import require_count
 
 from .gram import Gram, Table
@@ -19,8 +19,6 @@ from .matrices import named_matrices, training_grams
 from .tiles import Tiles
 
 MAX_KERNELS = 5_000_000
-_SMALL = 1_700_000
-"""Up to this many entries in all, numpy forms every matrix, and nothing waits for a compiler."""
 _COSTLY = 6.0
 """Nanoseconds an entry above which a table is worth keeping."""
 
@@ -109,24 +107,32 @@ class Products(Stack):
         return part
 
     def cached(self, budget: float) -> "Products":
-        tables = [table for table in dict.fromkeys(g.table for g in self.grams) if table.cost > _COSTLY]
+        tables = [
+            table for table in dict.fromkeys(g.table for g in self.grams) if table.cost > _COSTLY
+        ]
         chosen = sorted(tables, key=lambda table: -table.cost)[: int(budget / (8 * self.size**2))]
         if self._small or not chosen:
             return self
         stored = {table: table.stored() for table in chosen}
-        return Products([replace(g, table=stored.get(g.table, g.table)) for g in self.grams], self.terms)
+        return Products(
+            [replace(g, table=stored.get(g.table, g.table)) for g in self.grams], self.terms
+        )
 
     def dense(self, rows: Array | None = None) -> Array:
         if self._small:
             return self._whole.dense(rows)
-        return self._tiles.evaluate(self.terms, np.arange(self.size) if rows is None else rows, rows)
+        return self._tiles.evaluate(
+            self.terms, np.arange(self.size) if rows is None else rows, rows
+        )
 
     def combine(self, sigma: Array, rows: Array) -> Array:
         if self._small:
             return self._whole.combine(sigma, rows)
         kept = np.flatnonzero(sigma)
         columns = None if np.array_equal(rows, np.arange(self.size)) else rows
-        return self._tiles.evaluate(self.terms[kept], rows, columns, sigma=sigma[kept], symmetric=True)[0]
+        return self._tiles.evaluate(
+            self.terms[kept], rows, columns, sigma=sigma[kept], symmetric=True
+        )[0]
 
     def apply(self, v: Array) -> Array:
         if self._small:
@@ -139,7 +145,9 @@ class Products(Stack):
         if self._small:
             return sigma @ self.apply(v)
         kept, support = np.flatnonzero(sigma), np.flatnonzero(v)
-        return self._tiles.evaluate(self.terms[kept], support, sigma=sigma[kept], v=v[support])[0, 0]
+        return self._tiles.evaluate(self.terms[kept], support, sigma=sigma[kept], v=v[support])[
+            0, 0
+        ]
 
     def forms(self, sigma: Array, v: Array) -> tuple[Array, Array]:
         if self._small or len(self) <= 32:
@@ -152,13 +160,16 @@ class Products(Stack):
             others = np.flatnonzero((self.terms[:, 2:] >= 0).any(axis=1))
         for start in range(0, len(others), 1024):
             some = others[start : start + 1024]
-            forms[some] = self._tiles.evaluate(self.terms[some], support, support, v=v_s)[:, 0] @ v_s
+            forms[some] = (
+                self._tiles.evaluate(self.terms[some], support, support, v=v_s)[:, 0] @ v_s
+            )
         return forms, self.predict(sigma, v)
 
     @cached_property
     def _small(self) -> bool:
         left, right = self.grams[0].table.shape
-        return len(self) * left * right <= _SMALL
+        few = len(self) <= SMALL_KERNELS or left * right * len(self) <= 1e5
+        return few and min(left, right) <= SMALL_ROWS and left * right <= 10 * SMALL_ROWS**2
 
     @cached_property
     def _tiles(self) -> Tiles:
@@ -175,7 +186,12 @@ class Products(Stack):
             gram = self.grams[m]
             if gram.table not in tables:
                 tables[gram.table] = gram.table.block(slice(None), slice(None))
-            gram.from_table(tables[gram.table], slice(None), slice(None), home.setdefault(m, np.empty(out.shape[1:])))
+            gram.from_table(
+                tables[gram.table],
+                slice(None),
+                slice(None),
+                home.setdefault(m, np.empty(out.shape[1:])),
+            )
         for K, (first, *others) in zip(out, terms, strict=True):
             np.multiply(home[first], home[others.pop()] if others else 1.0, out=K)
             for m in others:

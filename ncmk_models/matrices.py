@@ -16,7 +16,7 @@ from ncmk_solvers.threads import allowed, own_threads, spread
 
 from .gram import Gram, Stored
 
-_CHOLESKY_WORK = 6 * 256**3
+_CHOLESKY_WORK = 3 * 200**3
 """Definiteness is checked on all rows while M·N³ is below this, and on a sample above it.
 The solvers still stop on any negative curvature that they meet."""
 
@@ -51,7 +51,9 @@ def training_grams(matrices: Mapping[str, Array]) -> list[Gram]:
                 f"Kernel {name} has shape {K.shape}; expected {(n or 'N', n or 'N')}, "
                 "one row and one column for each training sample."
             )
-    count = max(32, round((_CHOLESKY_WORK / len(matrices)) ** (1 / 3)))
+    count = max(
+        32, round(max(_CHOLESKY_WORK / len(matrices), 10 * n * n if n > 1000 else 0) ** (1 / 3))
+    )
     rng = np.random.default_rng(0)
     sample, probe = np.sort(rng.permutation(n)[:count]), rng.uniform(1, 2, n)
     tables = {name: Stored(K) for name, K in matrices.items()}

@@ -12,7 +12,7 @@ from .gram import Gram, Index, Stored
 _TILE = 1 << 17
 """Entries of one computed table in a tile, chosen to stay in a core's cache."""
 _WIDTH = 2048
-_THREAD_WORK = 200_000
+_THREAD_WORK = 1_500_000
 """Entries times kernels below which a second thread does not pay."""
 
 
@@ -22,7 +22,9 @@ class Tiles:
     def __init__(self, grams: Sequence[Gram]) -> None:
         numbering = {table: p for p, table in enumerate(dict.fromkeys(g.table for g in grams))}
         self.tables = list(numbering)
-        self.links = np.array([(numbering[g.table], g.slope, -1 if g.plain else g.power) for g in grams], float)
+        self.links = np.array(
+            [(numbering[g.table], g.slope, -1 if g.plain else g.power) for g in grams], float
+        )
         stored = [table.matrix if isinstance(table, Stored) else None for table in self.tables]
         self.stored = np.array([matrix is not None for matrix in stored])
         self.addresses = np.array([0 if K is None else K.ctypes.data for K in stored])
@@ -68,18 +70,27 @@ class Tiles:
             index: Index = span if columns is None else columns[span]
             chosen = np.arange(span.start, span.stop) if columns is None else columns[span]
             right = np.ascontiguousarray(self.right[:, :, index][used])
-            height = max(16, 4 * _TILE // (len(chosen) * (3 + len(computed)))) if len(computed) else len(rows)
+            height = (
+                max(16, 4 * _TILE // (len(chosen) * (3 + len(computed))))
+                if len(computed)
+                else len(rows)
+            )
             bottom = span.stop if symmetric else len(rows)
             for top in range(0, bottom, height):
                 part = slice(top, min(top + height, bottom))
                 addresses = starts[:, part] + (8 * span.start if columns is None else 0)
-                blocks = [np.ascontiguousarray(self.tables[p].block(rows[part], index)) for p in tables[computed]]
+                blocks = [
+                    np.ascontiguousarray(self.tables[p].block(rows[part], index))
+                    for p in tables[computed]
+                ]
                 for p, block in zip(computed, blocks, strict=True):
                     addresses[p] = block.ctypes.data + np.arange(len(block)) * (8 * len(chosen))
                 target = out.reshape(-1)[top * strides[1] + span.start :]
                 sides = (np.ascontiguousarray(left[:, :, part]), right)
                 weights = (term_weights, row_weights[part])
-                accumulate(addresses, gathered, chosen, links, *sides, terms, *weights, target, *strides)
+                accumulate(
+                    addresses, gathered, chosen, links, *sides, terms, *weights, target, *strides
+                )
             for top in range(0, span.start if symmetric else 0, 128):
                 part = slice(top, min(top + 128, span.start))
                 out[:, span, part] = out[:, part, span].transpose(0, 2, 1)
@@ -87,7 +98,9 @@ class Tiles:
         if out.size and len(rows) and len(terms):
             parallel = threads and len(rows) * width * len(terms) > _THREAD_WORK
             ways = allowed() if parallel else 1
-            count = min(width, ways * -(-width // (ways * (max(160, width // 16) if symmetric else _WIDTH))))
+            count = min(
+                width, ways * -(-width // (ways * (max(160, width // 16) if symmetric else _WIDTH)))
+            )
             edges = [width * k // count for k in range(count + 1)]
             spread(sweep, list(map(slice, edges[:-1], edges[1:]))[::-1], parallel)
         return out

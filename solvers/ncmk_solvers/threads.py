@@ -7,6 +7,7 @@ jobs over threads of their own.
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -69,4 +70,25 @@ def spread(job: Callable[[T], R], items: Sequence[T], parallel: bool = True) -> 
     """Map `job` over `items` on the allowed threads. `job` should release the GIL."""
     if not parallel or allowed() == 1 or len(items) <= 1:
         return [job(item) for item in items]
-    return list(_pool(os.getpid(), allowed()).map(job, items))
+    # The caller works too: waking a thread can take longer than a small job.
+    waiting, done = deque(enumerate(items)), {}
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                done[index] = job(item)
+        finally:
+            waiting.clear()
+
+    helpers = [_pool(os.getpid(), allowed() - 1).submit(work) for _ in range(allowed() - 1)]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [done[index] for index in range(len(items))]

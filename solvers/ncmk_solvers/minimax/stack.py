@@ -10,6 +10,8 @@ from ..arrays import Array
 
 ROUNDING = 1e-5
 """An eigenvalue above −ROUNDING·√N·max|K| is float32 rounding, not negative curvature."""
+SMALL_ROWS, SMALL_KERNELS = 320, 16
+"""Up to this size numpy alone takes milliseconds, so nothing waits for a compiler."""
 
 
 class Stack(ABC):
@@ -87,7 +89,8 @@ class MatrixStack(Stack):
         return self.K if rows is None else self.K.take(rows, axis=1).take(rows, axis=2)
 
     def combine(self, sigma: Array, rows: Array) -> Array:
-        return np.tensordot(sigma, self.K, 1).take(rows, axis=0).take(rows, axis=1)
+        K = (sigma @ self.K.reshape(len(self), -1)).reshape(self.size, -1)
+        return K.take(rows, axis=0).take(rows, axis=1)
 
     def apply(self, v: Array) -> Array:
         return (self.K.reshape(-1, len(v)) @ v).reshape(len(self), -1)

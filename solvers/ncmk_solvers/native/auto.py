@@ -3,17 +3,15 @@
 from ..conic.size import require_room
 from ..minimax.certificate import Certificate
 from ..minimax.problem import Minimax
+from ..minimax.stack import SMALL_KERNELS, SMALL_ROWS
 from ..registry import NativeBackend
 from . import groups, interior_point, newton
 from .run import Run
 from .working_set import over_working_set
 
-_ROWS, _KERNELS = 320, 16
-"""Up to this size the interior point takes milliseconds, and needs no compiled code."""
-
 
 def _solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
-    small = problem.kernels.size <= _ROWS and len(problem.kernels) <= _KERNELS
+    small = problem.kernels.size <= SMALL_ROWS and len(problem.kernels) <= SMALL_KERNELS
     smo_can = groups.refusal(problem) is None
     if small or not smo_can:
         if not small:

@@ -10,7 +10,7 @@ from ..minimax.certificate import Certificate
 from ..minimax.problem import Minimax
 from ..minimax.stack import MatrixStack
 from . import interior_point
-from .svm import Svm
+from .svm import Svm, worthwhile
 
 
 def finish(svm: Svm, point: Certificate) -> None:
@@ -32,7 +32,7 @@ def finish(svm: Svm, point: Certificate) -> None:
         before, point = point, svm.certificate(inner.best.sigma, inner.best.gamma)
         run.offer(point)
         run.step(point.gap)
-        gained = point.lower - before.lower > 1e-3 * min(point.gap, 1.0) ** 2 * abs(point.value)
+        gained = point.lower - before.lower > worthwhile(point.gap) * abs(point.value)
         idle += not (gained or point.gap < 0.7 * before.gap)
         if whole or run.stop() or idle > 8:
             return

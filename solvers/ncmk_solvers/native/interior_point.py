@@ -61,7 +61,7 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
         direction = path.factorise()
         affine = direction(-path.w * path.z)
         # Users want exact zeros in α and σ, so the interior point itself is the last resort.
-        if point.gap <= max(30 * run.tol, run.tol**0.75):
+        if point.gap <= max(10 * run.tol, run.tol**0.75):
             run.offer(certify(problem, *path.vertex(affine)))
             if run.stop() or (interior.gap <= 1e-4 * run.tol):
                 break

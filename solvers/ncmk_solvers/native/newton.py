@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..arrays import Array
+from ..conic.size import require_room
 from ..linalg import cholesky, least_squares
 from ..minimax.certificate import Certificate
 from ..minimax.problem import Minimax
@@ -25,15 +26,16 @@ from .run import Run
 from .svm import Svm
 from .working_set import over_working_set
 
-import os
-_SHARE = float(os.environ.get("SHARE", 0.25))
-_FIRST = float(os.environ.get("FIRST", 0.1))
-_HC = float(os.environ.get("HC", 150))
+_FIRST = 0.1
+"""The error to which the first SVM is solved."""
+_SHARE = 0.25
+"""Later ones are solved to this share of the gap that is due to the weights."""
 
 
 def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
     run.begin("newton")
     weights = problem.weights
+    require_room(48.0 * len(problem.kernels) ** 2, "newton", ["the simplex for the weights"])
     svm = Svm(problem, run, start and start.alpha, crawls=2)
     sigma = weights.project(start.sigma if start else np.ones(len(problem.kernels)))
     point = svm.solve(sigma, _FIRST if len(sigma) > 1 else run.tol / 2)
@@ -49,7 +51,9 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
         finish(svm, point)
 
 
-def _step(svm: Svm, point: Certificate, stiffness: float, accuracy: float) -> tuple[Certificate, float]:
+def _step(
+    svm: Svm, point: Certificate, stiffness: float, accuracy: float
+) -> tuple[Certificate, float]:
     """Return the next point, and the factor by which the Hessian seems to fall short."""
     weights = svm.problem.nonnegative_weights
     H = _hessian(svm, point.sigma)
@@ -59,7 +63,7 @@ def _step(svm: Svm, point: Certificate, stiffness: float, accuracy: float) -> tu
     step = aim - point.sigma
 
     def evaluate(sigma: Array) -> Certificate:
-        found = svm.solve(weights.project(sigma), accuracy)
+        found = svm.solve(weights.project(sigma), accuracy, rounds=1)
         svm.run.offer(found)
         return found
 
@@ -70,8 +74,9 @@ def _step(svm: Svm, point: Certificate, stiffness: float, accuracy: float) -> tu
 
     end = evaluate(aim)
     if (expected := step @ H @ step) > 0:
-        stiffness = float(np.clip((point.q - end.q) @ step / expected, max(stiffness / 4, 1.0), 8 * stiffness))
-    if os.environ.get("DBG"): print('   step',aim.round(3)[:10],'ratio',(point.q - end.q) @ step / expected, descent(point),descent(end))
+        stiffness = float(
+            np.clip((point.q - end.q) @ step / expected, max(stiffness / 4, 1.0), 8 * stiffness)
+        )
     if descent(end) < -descent(point) and end.gap > point.gap and svm.run.stop() is None:
         end = line_search(evaluate, point, end, descent, share_left=0.6, trials=4)
     return end, stiffness
@@ -80,7 +85,7 @@ def _step(svm: Svm, point: Certificate, stiffness: float, accuracy: float) -> tu
 def _hessian(svm: Svm, sigma: Array) -> Array:
     """Return Q'H⁻¹Q, from as many free variables as cost about one round of SMO."""
     p, free = svm.problem, svm.free
-    most = min(int((_HC * len(free) * p.kernels.size) ** (1 / 3)) + 200, svm.largest)
+    most = min(int((150 * len(free) * p.kernels.size) ** (1 / 3)) + 200, svm.largest)
     if len(free) > most:
         free = free[np.linspace(0, len(free) - 1, most).astype(int)]
     if not len(free):
@@ -116,7 +121,18 @@ def _minimise_model(svm: Svm, point: Certificate, H: Array) -> Array:
     padded, c = np.zeros((1, n, n)), np.zeros(n)
     padded[0, :T, :T], c[:T] = H, point.q + H @ point.sigma
     zeros, ones = np.zeros(n), np.ones(n)
-    model = Minimax(MatrixStack(padded, ["H"]), Simplex(), c, zeros, ones * np.inf, E, e, zeros, ones, np.arange(n))
+    model = Minimax(
+        MatrixStack(padded, ["H"]),
+        Simplex(),
+        c,
+        zeros,
+        ones * np.inf,
+        E,
+        e,
+        zeros,
+        ones,
+        np.arange(n),
+    )
     run = svm.run.inner(1e-11)
     interior_point.solve(replace(model, upper=1 + abs(E).sum() + abs(e).sum() * ones), run)
     return run.best.alpha[:T] if run.best else point.sigma

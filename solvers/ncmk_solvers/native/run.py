@@ -84,7 +84,11 @@ class Run:
         if self.outer:
             return self.outer.late()
         seconds = self.seconds
-        if self.options.verbose is None and seconds > max(_QUIET, self._shown + 0.2) and sys.stderr.isatty():
+        if (
+            self.options.verbose is None
+            and seconds > max(_QUIET, self._shown + 0.2)
+            and sys.stderr.isatty()
+        ):
             self._shown = seconds
             print(f"\r{self._line():<70}", end="", file=sys.stderr, flush=True)
         return seconds >= (self.options.time_limit or math.inf)

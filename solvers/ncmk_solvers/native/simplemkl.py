@@ -44,7 +44,9 @@ def _descend(svm: Svm, point: Certificate) -> Certificate:
         sigma[first] = 0.0
         end = _evaluate(svm, sigma)
         if longest > 0 and end.value >= point.value and end.q @ direction < 0:
-            return line_search(partial(_evaluate, svm), point, end, lambda at: at.q @ direction, 0.1, 20)
+            return line_search(
+                partial(_evaluate, svm), point, end, lambda at: at.q @ direction, 0.1, 20
+            )
         point = end
         direction[first] = 0.0
         if first == largest:

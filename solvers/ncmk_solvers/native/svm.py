@@ -5,7 +5,7 @@ away; forms the weighted kernel on them alone; and runs SMO there. Every K_t v i
 to date from the variables that moved, so the certificate and the gradient in σ cost nothing more.
 """
 
-import math, os
+import math
 
 import numpy as np
 
@@ -25,7 +25,9 @@ _PATIENCE = 12
 class Svm:
     """α, with the products K_t v that belong to it."""
 
-    def __init__(self, problem: Minimax, run: Run, alpha: Array | None = None, crawls: float = math.inf) -> None:
+    def __init__(
+        self, problem: Minimax, run: Run, alpha: Array | None = None, crawls: float = math.inf
+    ) -> None:
         p = self.problem = problem
         groups = find_groups(p)
         alpha = p.feasible(np.zeros(len(p.c)) if alpha is None else alpha)
@@ -68,16 +70,19 @@ class Svm:
         linear = abs(self.score[self.free]) @ abs(z)
         return relative_gap(point.value, max(point.upper, point.value + linear))
 
-    def solve(self, sigma: Array, gap: float) -> Certificate:
+    def solve(self, sigma: Array, gap: float, rounds: int = 0) -> Certificate:
         """Improve α until its error is `gap`, SMO stalls or the run must stop."""
         point = self.certificate(sigma)
         least, idle, crawls = math.inf, 0, 0
-        while (now := self.error(point)) > gap and not (point.diverged or self.run.late()):
+        while (now := self.error(point)) > (0 if rounds > 0 else gap):
+            if point.diverged or self.run.late():
+                break
+            rounds -= 1
             violation = max(self.rise.max(), 0.0) + max(self.fall.max(), 0.0)
             before = point.value
-            crawls += not self._round(sigma, violation * max(min(gap / now, 0.5), 1e-4))
+            crawls += not self._round(sigma, violation * max(min(gap / now, 1.0) * 0.4, 1e-4))
             point = self.certificate(sigma)
-            gained = point.value - before > 1e-3 * min(now, 1.0) ** 2 * abs(point.value)
+            gained = point.value - before > worthwhile(now) * abs(point.value)
             least, idle = (min(least, now), 0) if gained or now < 0.7 * least else (least, idle + 1)
             self.stalled = idle > _PATIENCE or (crawls > self.crawls and len(self.free) < 1000)
             if self.stalled:
@@ -119,7 +124,11 @@ class Svm:
         p, groups = self.problem, self.groups
         restless = np.count_nonzero(abs(self.score[self.free]) > eps / 6)
         count = min(len(self.free), 2 * restless) + _NEWCOMERS
+        count = len(p.c) if 1.3 * count > len(p.c) else count
         chosen = self.choose(min(count, self.largest), eps / 6)
+        if len(chosen) == len(p.c):
+            # Nothing outside can undo the work, and steps cost far less than another round.
+            eps /= 30
         chosen = chosen[np.argsort(groups.member[chosen], kind="stable")]
         # Variables that no equality holds pair with an unbounded one that costs nothing.
         loose = np.flatnonzero(~groups.columns.any(axis=1))
@@ -143,8 +152,12 @@ class Svm:
         alpha = self.alpha.copy()
         alpha[chosen[moved]] = z[moved] / factor[moved]
         self.move_to(np.minimum(np.maximum(alpha, p.lower), p.upper))
-        if os.environ.get('DBG'): print('      round q',len(z),'free',len(self.free),'steps',_STEPS_PER_VARIABLE * len(z) + 10_000-allowed,'moved',moved.sum(),'eps %.1e'%eps,'t %.3f'%self.run.seconds)
         return left <= eps
+
+
+def worthwhile(gap: float) -> float:
+    """Return the relative gain that counts as progress: gains shrink with the gap's square."""
+    return 1e-3 * min(gap, 1.0) ** 2 + 1e-12
 
 
 def _level(score: Array, rising: Array, falling: Array) -> float:

@@ -24,9 +24,9 @@ def over_working_set(method: Method) -> Method:
 
     def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
         T = len(problem.kernels)
-        if T <= FEW or not isinstance(problem.weights, Simplex):
-            return method(replace(problem, kernels=problem.kernels.cached(run.memory / 2)), run, start)
         problem = replace(problem, kernels=problem.kernels.cached(run.memory / 2))
+        if T <= FEW or not isinstance(problem.weights, Simplex):
+            return method(problem, run, start)
         # With every α alike, q ranks the kernels by their alignment with the labels.
         guess = np.clip(np.sign(problem.c), problem.lower, problem.upper)
         point = certify(problem, np.eye(1, T)[0], guess, np.zeros(len(problem.a)))
