@@ -1,5 +1,7 @@
 from . import kernels as kernels
 from .estimators.classifier import NCMKClassifier as NCMKClassifier
+from .estimators.one_class import NCMKOneClass as NCMKOneClass
+from .estimators.regressor import NCMKRegressor as NCMKRegressor
 from .hadamard import hadamard_products as hadamard_products
 from .model import Model as Model
 from .result import Result as Result

@@ -28,6 +28,9 @@ class Sides(NamedTuple):
     left: Array
     right: Array
 
+    def at(self, rows: Array, columns: Array) -> "Sides":
+        return Sides(self.left[rows], self.right[columns])
+
 
 class Table(ABC):
     """Pairwise values P between left and right samples."""
@@ -47,14 +50,11 @@ class Table(ABC):
 
     def stored(self) -> "Stored":
         """Return this table, held whole."""
-        matrix = np.empty(self.shape)
+        return Stored(Gram("", self).block(), self.own)
 
-        def fill(top: int) -> None:
-            rows = slice(top, top + 256)
-            matrix[rows] = self.block(rows, slice(None))
-
-        spread(fill, range(0, len(matrix), 256))
-        return Stored(matrix, self.own)
+    def between(self, rows: Array, columns: Array) -> "Table":
+        """Return the table on some of the samples."""
+        return _Part(self, rows, columns)
 
     def constant(self, value: float) -> Sides:
         return Sides(np.full(self.shape[0], value), np.full(self.shape[1], value))
@@ -76,6 +76,24 @@ class Stored(Table):
     @property
     def own(self) -> Sides:
         return self._own or Sides(self.matrix.diagonal(), self.matrix.diagonal())
+
+    def between(self, rows: Array, columns: Array) -> "Stored":
+        return Stored(
+            self.matrix.take(rows, axis=0).take(columns, axis=1), self.own.at(rows, columns)
+        )
+
+
+class _Part(Table):
+    def __init__(self, whole: Table, rows: Array, columns: Array) -> None:
+        self.whole, self.rows, self.columns = whole, rows, columns
+        self.shape, self.cost = (len(rows), len(columns)), whole.cost
+
+    def block(self, rows: Index, columns: Index) -> Array:
+        return self.whole.block(self.rows[rows], self.columns[columns])
+
+    @property
+    def own(self) -> Sides:
+        return self.whole.own.at(self.rows, self.columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +125,14 @@ class Gram:
 
     def block(self, rows: Index = slice(None), columns: Index = slice(None)) -> Array:
         """Return K[rows, columns]."""
-        P = self.table.block(rows, columns)
-        out = np.empty(P.shape)
-        self.from_table(P, rows, columns, out)
+        left = np.arange(self.table.shape[0])[rows]
+        out = np.empty((len(left), len(np.arange(self.table.shape[1])[columns])))
+
+        def fill(top: int) -> None:
+            some = left[top : top + 256]
+            self.from_table(self.table.block(some, columns), some, columns, out[top : top + 256])
+
+        spread(fill, range(0, len(left), 256))
         return out
 
     def diagonal(self) -> Sides:

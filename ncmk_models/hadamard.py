@@ -106,11 +106,29 @@ class Products(Stack):
         part.magnitudes = self.magnitudes[terms]
         return part
 
+    def between(self, rows: Array, columns: Array) -> "Products":
+        """Return the kernels on some of the samples, given in increasing order."""
+        if (len(rows), len(columns)) == self.grams[0].table.shape:
+            return self
+        tables = {table: table.between(rows, columns) for table in {g.table for g in self.grams}}
+        grams = [
+            replace(
+                g,
+                table=tables[g.table],
+                shift=g.shift and g.shift.at(rows, columns),
+                scale=g.scale and g.scale.at(rows, columns),
+            )
+            for g in self.grams
+        ]
+        return Products(grams, self.terms)
+
     def cached(self, budget: float) -> "Products":
         tables = [
             table for table in dict.fromkeys(g.table for g in self.grams) if table.cost > _COSTLY
         ]
-        chosen = sorted(tables, key=lambda table: -table.cost)[: int(budget / (8 * self.size**2))]
+        chosen = sorted(tables, key=lambda table: -table.cost)[
+            : int(budget / (8 * math.prod(self.grams[0].table.shape)))
+        ]
         if self._small or not chosen:
             return self
         stored = {table: table.stored() for table in chosen}

@@ -17,13 +17,15 @@ _ROUNDER = 1.5 * 2.0**52
 _TAYLOR = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
 
 
-@intrinsic
-def _pointer(_: Any, address: Any) -> Any:
+def _typed_pointer(_: Any, address: Any) -> Any:
     """Tables come by address, so that one compiled loop serves any number of them."""
     kind = types.CPointer(types.float64)
     return kind(address), lambda context, builder, _, values: builder.inttoptr(
         values[0], context.get_value_type(kind)
     )
+
+
+_pointer: Any = intrinsic(_typed_pointer)
 
 
 @compiled

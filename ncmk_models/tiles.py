@@ -60,7 +60,7 @@ class Tiles:
 
         used = np.unique(terms[terms >= 0])
         terms = np.where(terms < 0, -1, np.searchsorted(used, terms))
-        links, left = self.links[used], self.left[np.ix_(used, [0, 1], rows)]
+        links, left = self.links[used], self.left[used].take(rows, axis=2)
         tables, links[:, 0] = np.unique(links[:, 0].astype(int), return_inverse=True)
         computed = np.flatnonzero(~self.stored[tables])
         gathered = self.stored[tables] & (columns is not None)

@@ -1,17 +1,15 @@
 """Normalisation of base kernels, which comes before their products."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ncmk_solvers.arrays import Array, numbers
+from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
 
 from ..gram import Gram, Sides
-from .base import Kernel, Pair, named_grams
 
-_SAMPLE = 512
+_SAMPLE = 256
 """Rows from which a kernel's mean entry is estimated."""
 
 
@@ -29,7 +27,7 @@ class Scaling(NamedTuple):
         return gram if self.factor == 1 else gram.scaled(gram.table.constant(self.factor**0.5))
 
 
-def learn_scaling(gram: Gram, normalize: str | None) -> Scaling:
+def learn_scaling(gram: Gram, normalize: str | None, weight: Array | None = None) -> Scaling:
     """Return the scaling that `normalize` names, for a kernel on the training rows.
 
     "cosine" gives a unit diagonal, "trace" a diagonal of mean 1, "variance" a unit variance in
@@ -47,18 +45,11 @@ def learn_scaling(gram: Gram, normalize: str | None) -> Scaling:
         return scaling
     gram = scaling.apply(gram)
     own = gram.diagonal().left
-    size = own.mean()
+    weight = np.ones(len(own)) if weight is None else weight
+    size = np.average(own, weights=weight)
     if normalize != "trace":
         rows = np.unique(np.linspace(0, len(own) - 1, _SAMPLE).astype(int))
-        variance = own[rows].mean() - gram.block(rows, rows).mean()
+        share = weight[rows] / weight[rows].sum()
+        variance = share @ (own[rows] - gram.block(rows, rows) @ share)
         size = variance if variance > 1e-12 * size else size
-    return scaling._replace(factor=1 / size if size > 0 else 1.0)
-
-
-def kernel_matrices(
-    kernels: Sequence[Kernel], X: Any, normalize: str | None = "cosine"
-) -> dict[str, Array]:
-    """Return the normalised matrices on the rows of X by name, ready for `hadamard_products`."""
-    X = numbers(X, "X")
-    grams = named_grams(kernels, Pair(X, X))
-    return {gram.name: learn_scaling(gram, normalize).apply(gram).block() for gram in grams}
+    return scaling._replace(factor=1 / float(size) if size > 0 else 1.0)

@@ -5,8 +5,9 @@ from functools import cached_property
 from numbers import Real
 
 import numpy as np
+from scipy import sparse
 
-from ncmk_solvers.arrays import Array
+from ncmk_solvers.arrays import Array, Matrix
 from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.options import require_count, require_positive
 
@@ -15,18 +16,59 @@ from .base import Kernel, Pair
 
 
 class InnerProducts(Table):
-    """The table of x'z."""
+    """The table of x'z. Sparse rows stay sparse, except a tile at a time where that is faster."""
 
     def __init__(self, pair: Pair) -> None:
-        self.left, self.right = pair.left, pair.right
-        self.shape = (len(self.left), len(self.right))
+        self.left, self.right, self.shape = pair.left, pair.right, pair.shape
+        self.cost = 0.04 * self.left.shape[1]
+        self.sparse = sparse.issparse(self.left) and sparse.issparse(self.right)
+        if self.sparse:
+            shared = self.left.nnz * self.right.nnz / np.prod([*self.shape, self.left.shape[1]])
+            self.sparse, self.cost = 7 + 5 * shared < self.cost, min(7 + 5 * shared, self.cost)
+        # (x − m)'(z − m) = x'z − (m'x − m'm/2) − (m'z − m'm/2)
+        m = pair.centre
+        self.offset = (
+            None if m is None else Sides(*(X @ m - m @ m / 2 for X in (self.left, self.right)))
+        )
 
     def block(self, rows: Index, columns: Index) -> Array:
-        return self.left[rows] @ self.right[columns].T
+        X, Z = self.left[rows], self.right[columns]
+        if self.sparse:
+            P = (X @ Z.T).toarray(order="C")
+        elif self.left.shape[1] > 2000 and sparse.issparse(X) != sparse.issparse(Z):
+            P = X @ Z.T
+        else:
+            P = dense(X) @ dense(Z).T
+        if self.offset is not None:
+            P -= self.offset.left[rows, None]
+            P -= self.offset.right[columns]
+        return P
 
     @cached_property
     def own(self) -> Sides:
-        return Sides(*(np.einsum("ij,ij->i", X, X) for X in (self.left, self.right)))
+        own = [
+            X.multiply(X).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X)
+            for X in (self.left, self.right)
+        ]
+        if self.offset is not None:
+            own = [np.maximum(P - 2 * part, 0.0) for P, part in zip(own, self.offset, strict=True)]
+        return Sides(*own)
+
+
+def dense(X: Matrix) -> Array:
+    """Return a tile of rows as an array."""
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def _distances(pair: Pair) -> Table:
+    """Return inner products fit for ‖x‖² + ‖z‖² − 2x'z, which cancels far from the origin."""
+    table = pair.table(InnerProducts)
+    if sparse.issparse(pair.left) or sparse.issparse(pair.right):
+        return table
+    mean = pair.left.mean(axis=0)
+    if mean @ mean < 0.99 * table.own.left.mean():
+        return table
+    return InnerProducts(Pair(pair.left - mean, pair.right - mean))
 
 
 def _gamma(gamma: float | str, pair: Pair) -> float:
@@ -68,6 +110,6 @@ class Gaussian(Kernel):
     gamma: float | str = "auto"
 
     def gram(self, pair: Pair) -> Gram:
-        gamma, table = _gamma(self.gamma, pair), pair.table(InnerProducts)
+        gamma, table = _gamma(self.gamma, pair), pair.table(_distances)
         name = "gauss" if self.gamma == "auto" else f"gauss({gamma:.3g})"
         return Gram(name, table, 2 * gamma, EXP, Sides(*(-gamma * own for own in table.own)))

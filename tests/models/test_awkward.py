@@ -10,7 +10,7 @@ from support import blobs, independent_gap, load, paper_kernels, with_products
 
 X, y = blobs(30)
 POLY, GAUSS, LINEAR = BASE = paper_kernels(X)
-SOLVERS = ["auto", "interior-point", "cvxopt"]
+SOLVERS = ["auto", "newton", "cvxopt"]
 TWICE = np.r_[0:30, 0:10]
 
 

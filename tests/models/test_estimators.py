@@ -20,7 +20,7 @@ def test_one_kernel_is_svc_on_new_rows():
     assert ours.decision_function(Z * 50 + 3) == pytest.approx(
         theirs.decision_function(Z), abs=1e-5
     )
-    assert ours.support_.tolist() == sorted(theirs[-1].support_)
+    assert ours.support_.tolist() == theirs[-1].support_.tolist()
 
 
 @pytest.mark.parametrize("names", [(0, 1), ("no", "yes"), (False, True)])

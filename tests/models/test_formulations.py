@@ -26,7 +26,7 @@ X, y = blobs(40)
 BASE = paper_kernels(X)
 GAUSS = BASE[1]
 LIBSVM = {"kernel": "precomputed", "tol": 1e-9}
-SOLVERS = pytest.mark.parametrize("solver", ["interior-point", "simplemkl"])
+SOLVERS = pytest.mark.parametrize("solver", ["interior-point", "newton"])
 
 
 def decisions(result, K=GAUSS):

@@ -20,7 +20,7 @@ OPTIMA = {
     ("breast_cancer", "l1"): (17.11919, [0, 0, 0.262, 0, 0.738, 0], 0.1416),
     ("breast_cancer", "l2"): (9.94642, [0, 0, 0.339, 0, 0.661, 0], 0.1184),
 }
-SOLVERS = ["interior-point", "cvxopt"]
+SOLVERS = ["interior-point", "newton", "cvxopt"]
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

@@ -36,7 +36,7 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
     run.begin("newton")
     weights = problem.weights
     require_room(48.0 * len(problem.kernels) ** 2, "newton", ["the simplex for the weights"])
-    svm = Svm(problem, run, start and start.alpha, crawls=2)
+    svm = Svm(problem, run, start.alpha if start else None, crawls=2)
     sigma = weights.project(start.sigma if start else np.ones(len(problem.kernels)))
     point = svm.solve(sigma, _FIRST if len(sigma) > 1 else run.tol / 2)
     stiffness = 1.0

@@ -13,6 +13,7 @@ from ..status import Status
 
 _QUIET = 2.0
 """Seconds before a solve in a terminal starts to show progress."""
+_REFRESH = 0.2
 
 
 class Step(NamedTuple):
@@ -86,7 +87,7 @@ class Run:
         seconds = self.seconds
         if (
             self.options.verbose is None
-            and seconds > max(_QUIET, self._shown + 0.2)
+            and seconds > max(_QUIET, self._shown + _REFRESH)
             and sys.stderr.isatty()
         ):
             self._shown = seconds
@@ -113,4 +114,5 @@ class Run:
     def _line(self) -> str:
         gap = f"gap {self.history[-1].gap:.1e}" if self.history else "first SVM"
         method = self.methods[-1] if self.methods else "solving"
-        return f"{method}: iteration {self.iterations}, {gap}, target {self.tol:.0e}, {self.seconds:.1f} s"
+        count = f"iteration {self.iterations}"
+        return f"{method}: {count}, {gap}, target {self.tol:.0e}, {self.seconds:.1f} s"

@@ -122,7 +122,7 @@ class Svm:
         from .smo import smo
 
         p, groups = self.problem, self.groups
-        restless = np.count_nonzero(abs(self.score[self.free]) > eps / 6)
+        restless = int((abs(self.score[self.free]) > eps / 6).sum())
         count = min(len(self.free), 2 * restless) + _NEWCOMERS
         count = len(p.c) if 1.3 * count > len(p.c) else count
         chosen = self.choose(min(count, self.largest), eps / 6)

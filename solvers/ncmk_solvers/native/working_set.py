@@ -44,7 +44,7 @@ def over_working_set(method: Method) -> Method:
             # Idle kernels leave only while the objective falls, so no set can come round again.
             kept = np.flatnonzero(sigma) if point.upper < upper else terms
             upper = min(upper, point.upper)
-            count = min(2 * np.count_nonzero(sigma) + FEW, T)
+            count = min(2 * len(np.flatnonzero(sigma)) + FEW, T)
             terms = np.union1d(kept, np.argpartition(point.q, -count)[-count:])
             start = replace(point, sigma=sigma[terms])
 
