@@ -71,7 +71,8 @@ def _distances(pair: Pair) -> Table:
     return InnerProducts(Pair(pair.left - mean, pair.right - mean))
 
 
-def _gamma(gamma: float | str, pair: Pair) -> float:
+def resolved_gamma(gamma: float | str, pair: Pair) -> float:
+    """Return `gamma` as a number, reading "auto" as 1 over the number of features."""
     if gamma == "auto":
         return 1 / pair.left.shape[1]
     require_positive(gamma, "gamma, unless it is 'auto',")
@@ -99,7 +100,7 @@ class Polynomial(Kernel):
         if not (isinstance(self.coef0, Real) and 0 <= float(self.coef0) < np.inf):
             raise InvalidInput(f"coef0 must be 0 or more to give a kernel; got {self.coef0!r}.")
         table = pair.table(InnerProducts)
-        slope, shift = _gamma(self.gamma, pair), table.constant(self.coef0 / 2)
+        slope, shift = resolved_gamma(self.gamma, pair), table.constant(self.coef0 / 2)
         return Gram(f"poly{self.degree}", table, slope, int(self.degree), shift)
 
 
@@ -110,6 +111,6 @@ class Gaussian(Kernel):
     gamma: float | str = "auto"
 
     def gram(self, pair: Pair) -> Gram:
-        gamma, table = _gamma(self.gamma, pair), pair.table(_distances)
+        gamma, table = resolved_gamma(self.gamma, pair), pair.table(_distances)
         name = "gauss" if self.gamma == "auto" else f"gauss({gamma:.3g})"
         return Gram(name, table, 2 * gamma, EXP, Sides(*(-gamma * own for own in table.own)))
