@@ -1,0 +1,68 @@
+"""Deciding which columns are numbers and which are text, and reading them as such."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from ncmk_solvers.errors import InvalidInput
+
+from .cells import Cells
+from .encoding import MAX_CATEGORIES
+from .table import listed, name_key, note
+
+_ID_ROWS = 20
+"""With fewer rows, distinct values are no sign of an id."""
+
+
+def categories(column: pd.Series, cells: Cells) -> pd.Series:
+    """Return a text column with one key for each category, and "?" where it is missing."""
+    text = cells.text(column).cat
+    codes, keys = pd.factorize(np.array([*map(cells.key, text.categories), "?"], object))
+    if len(keys) <= len(text.categories):
+        note(f"Column {column.name!r}: merged values that differ in case; --keep-case parts them.")
+    return pd.Series(pd.Categorical.from_codes(codes[text.codes], keys), column.index)
+
+
+def typed_features(frame: pd.DataFrame, cells: Cells, text: Collection[str]) -> pd.DataFrame:
+    """Return float and categorical columns. Those named in `text` are never numbers."""
+    found, worded, empty, ids, numbered = {}, [], [], [], []
+    for name, column in frame.items():
+        if name not in text and cells.numeral_share(column) >= 0.5:
+            values = cells.numbers(column, ", or give the column to --categorical or --drop")
+            if np.isnan(values).all():
+                empty.append(name)
+                continue
+            found[name] = values
+            if _is_id(name, values):
+                numbered.append(name)
+            continue
+        values = categories(column, cells)
+        distinct = values.nunique()
+        if name not in text and distinct > max(_ID_ROWS, len(values) / 2):
+            ids.append(name)
+            continue
+        if distinct > MAX_CATEGORIES:
+            note(f"Column {name!r}: all but its {MAX_CATEGORIES} commonest values count as one.")
+        found[name] = values
+        worded.append(name)
+    for names, message in (
+        (worded, "Text columns get a 0/1 column for each value, and for missing ones: {}."),
+        (empty, "Left out empty columns: {}."),
+        (ids, "Left out text that differs in most rows, as ids do: {}. --categorical keeps it."),
+        (numbered, "Used as numbers, though they look like ids: {}. --drop leaves them out."),
+    ):
+        if names:
+            note(message.format(listed(names)))
+    if not found:
+        raise InvalidInput(
+            "No column is left to learn from. Check --separator, --label and --drop."
+        )
+    return pd.DataFrame(found, frame.index)
+
+
+def _is_id(name: str, values: np.ndarray) -> bool:
+    if name_key(name).split()[-1:] == ["id"]:
+        return True
+    whole = len(values) > 2 * _ID_ROWS and (values == values.round()).all()
+    return bool(whole and len(pd.unique(values)) > 0.9 * len(values))
