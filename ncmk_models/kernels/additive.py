@@ -25,10 +25,10 @@ class Distances(Table):
         self.left, self.right, self.shape, self.chi = pair.left, pair.right, pair.shape, chi
         self.small = min(self.shape) <= SMALL_ROWS and np.prod(self.shape) <= 10 * SMALL_ROWS**2
         sides, width = (pair.left, pair.right), pair.left.shape[1]
-        self.cost, self.sparse = 0.5 + (0.4 if chi else 0.11) * width, False
+        self.cost, self.sparse = 0.3 + (0.17 if chi else 0.08) * width, False
         if any(map(sparse.issparse, sides)):
             left, right = (np.ravel((X != 0).sum(axis=0)) / max(1, X.shape[0]) for X in sides)
-            cost = 4 + 2 * float(left @ right) + 0.3 * float(right.sum())
+            cost = 2 + 2 * float(left @ right) + 0.3 * float(right.sum())
             if cost < self.cost:
                 self.cost, self.sparse = cost, True
                 self.left, self.right = (sparse.csr_array(X, copy=True) for X in sides)

@@ -13,6 +13,7 @@ from ncmk_solvers.options import require_count, require_positive
 
 from ..gram import EXP, Gram, Index, Sides, Table
 from .base import Kernel, Pair
+from .normalize import Scaling
 
 
 class InnerProducts(Table):
@@ -85,6 +86,14 @@ class Linear(Kernel):
 
     def gram(self, pair: Pair) -> Gram:
         return Gram("linear", pair.table(InnerProducts))
+
+
+@dataclass(frozen=True)
+class Cosine(Kernel):
+    """x'z / (‖x‖ ‖z‖), and 0 for a row of zeros."""
+
+    def gram(self, pair: Pair) -> Gram:
+        return Scaling(cosine=True, factor=1.0).apply(Gram("cosine", pair.table(InnerProducts)))
 
 
 @dataclass(frozen=True)
