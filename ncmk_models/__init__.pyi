@@ -4,8 +4,12 @@ from .estimators.one_class import NCMKOneClass as NCMKOneClass
 from .estimators.regressor import NCMKRegressor as NCMKRegressor
 from .hadamard import hadamard_products as hadamard_products
 from .model import Model as Model
+from .plots import plot_gaps as plot_gaps
+from .plots import plot_weights as plot_weights
 from .result import Result as Result
 from .solving import solve as solve
+from .storage.model_file import load_model as load_model
+from .storage.model_file import save_model as save_model
 from .variants import hard_margin as hard_margin
 from .variants import nu_svm as nu_svm
 from .variants import one_class as one_class

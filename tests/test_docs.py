@@ -3,9 +3,12 @@
 import doctest
 import importlib
 import re
+import runpy
 from pathlib import Path
 
 import pytest
+
+from support import data_path
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,3 +36,10 @@ def test_links_lead_somewhere(page):
 def test_docstring_examples(module):
     outcome = doctest.testmod(importlib.import_module(module))
     assert outcome.attempted and not outcome.failed
+
+
+def test_table_examples():
+    data_path("concrete.csv")
+    scores = runpy.run_path(str(ROOT / "docs/examples/tables.py"))["scores"]
+    assert scores["concrete"][0] > 0.9 > scores["concrete"][1]
+    assert scores["vehicle"][0] > 0.75

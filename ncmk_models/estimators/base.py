@@ -14,19 +14,24 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
-from ncmk_solvers.options import require_positive
-from ncmk_solvers.status import Status
+from ncmk_solvers.minimax.stack import SMALL_KERNELS
+from ncmk_solvers.minimax.weights import Simplex
+from ncmk_solvers.options import Options, require_positive
 from ncmk_solvers.threads import own_threads
 
 from ..gram import Gram
 from ..hadamard import Products, all_terms
-from ..kernels import Gaussian, Kernel, Linear, Polynomial
+from ..kernels import Gaussian, Kernel, Laplacian, Linear, Polynomial
 from ..kernels.bank import Bank
 from ..kernels.views import as_table
 from ..matrices import training_grams
 from ..model import Model
 from ..solving import solve
 from .precomputed import Precomputed, precomputed_matrices
+
+_TINY = 64
+"""Up to this many rows, full precision costs a millisecond more. It makes a fit independent of
+the order of the rows, and a weight of 2 the same as a repeated row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +70,12 @@ class KernelLearner(BaseEstimator):
     cache_size: float
     verbose: bool | None
 
-    _default_kernels: Sequence[Kernel] = (Polynomial(gamma="auto"), Gaussian(), Linear())
+    _default_kernels: Sequence[Kernel] = (
+        Polynomial(gamma="auto"),
+        Gaussian(),
+        Linear(),
+        Laplacian(),
+    )
     _default_normalize = "cosine+variance"
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -117,6 +127,11 @@ class KernelLearner(BaseEstimator):
     def _read(self, X: Any, reset: bool) -> tuple[Any, int]:
         """Return X as a table, or as matrices by name, with its number of rows."""
         if self._precomputed:
+            if reset and getattr(X, "ndim", 0) == 3 and X.shape[0] != X.shape[1]:
+                raise InvalidInput(
+                    f"X has shape {X.shape}; expected (n, n_train, M), with the kernels last. "
+                    "Use np.dstack(matrices), or give a list."
+                )
             matrices = precomputed_matrices(X)
             return matrices, len(np.atleast_1d(next(iter(matrices.values()))))
         kernels = self._base_kernels()
@@ -130,7 +145,10 @@ class KernelLearner(BaseEstimator):
 
     def _training(self, X: Any, sample_weight: Any) -> tuple[Products, Array, Array]:
         """Return the kernels on the rows of nonzero weight, those rows, and all the weights."""
+        for name in ("_machines", "_sharpness", "metadata_"):
+            vars(self).pop(name, None)
         require_positive(self.cache_size, "cache_size")
+        Options(self.tol, self.time_limit)
         table, n = self._read(X, reset=True)
         weight = np.ones(n)
         if sample_weight is not None:
@@ -179,13 +197,14 @@ class KernelLearner(BaseEstimator):
         }
         if self.cache_size != 1000:
             options["solver_options"] = {"cache_size": self.cache_size}
+        exact = self.solver == "auto" and K.size <= _TINY and len(K) <= SMALL_KERNELS
         if len(tasks) == 1:
-            machines = [_solve_one(K.between(tasks[0][0], tasks[0][0]), *tasks[0], options)]
+            machines = [_solve_one(K.between(tasks[0][0], tasks[0][0]), *tasks[0], options, exact)]
         else:
             with own_threads():
                 K = K.cached(1e6 * self.cache_size / 2)
             jobs = (
-                delayed(_solve_one)(K.between(rows, rows), rows, build, options)
+                delayed(_solve_one)(K.between(rows, rows), rows, build, options, exact)
                 for rows, build in tasks
             )
             machines = Parallel(n_jobs)(jobs)
@@ -266,14 +285,22 @@ class KernelLearner(BaseEstimator):
 
 
 def _solve_one(
-    K: Products, rows: Array, build: Callable[[Products], Model], options: dict[str, Any]
+    K: Products,
+    rows: Array,
+    build: Callable[[Products], Model],
+    options: dict[str, Any],
+    exact: bool,
 ) -> Machine:
-    result = solve(build(K), **options)
+    model, result = build(K), None
+    if exact and isinstance(model.problem.weights, Simplex):
+        result = solve(model, **{**options, "solver": "interior-point", "tol": 1e-12})
+    if result is None or result.gap > options["tol"]:
+        result = solve(model, **options)
     if not np.isfinite(result.objective):
         raise InvalidInput(result.message)
     v = result.coefficients
     support = np.flatnonzero(v)
-    warning = "" if result.status is Status.OPTIMAL else result.message
+    warning = "" if result.gap <= options["tol"] else result.message
     facts = (result.bias, result.gap, result.solver, result.iterations or 0, warning)
     return Machine(rows[support], v[support], result.weights, *facts)
 

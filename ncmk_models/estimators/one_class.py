@@ -1,5 +1,6 @@
 """The scikit-learn outlier detector."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from sklearn.base import OutlierMixin
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.minimax.weights import WeightSet
 
-from ..kernels import Gaussian
+from ..kernels import Gaussian, Laplacian
 from ..variants import one_class
 from .base import KernelLearner
 
@@ -21,7 +22,7 @@ class NCMKOneClass(OutlierMixin, KernelLearner):
     put far points outside. The other parameters and attributes are those of `NCMKClassifier`.
     """
 
-    _default_kernels = (Gaussian(),)
+    _default_kernels = (Gaussian(), Laplacian())
     _default_normalize = "cosine"
 
     def __init__(
@@ -57,7 +58,9 @@ class NCMKOneClass(OutlierMixin, KernelLearner):
         """Learn the weights and the boundary. `y` is ignored."""
         K, rows, weight = self._training(X, sample_weight)
         build = partial(one_class, nu=self.nu, sample_weight=weight[rows], weights=self.weights)
-        self._keep(self._solve(K, [(np.arange(len(rows)), build)]), rows)
+        (machine,) = self._solve(K, [(np.arange(len(rows)), build)])
+        # Free support vectors lie on the boundary. Rounding should not decide their side.
+        self._keep([replace(machine, bias=machine.bias + 1e-9 * abs(machine.bias))], rows)
         return self
 
     @property
