@@ -95,15 +95,22 @@ class Products(Stack):
         return ["∘".join([base[m] for m in term if m >= 0]) for term in self.terms.tolist()]
 
     @cached_property
-    def magnitudes(self) -> Array:
-        largest = np.array([*(gram.diagonal().left.max() for gram in self.grams), 1.0])
-        return largest[self.terms].prod(axis=1)
+    def diagonals(self) -> Array:
+        own = self._base_diagonals
+        if len(self) * self.size > 1e6:
+            own = own.max(axis=1, keepdims=True)
+        return own[self.terms].prod(axis=1)
+
+    @cached_property
+    def _base_diagonals(self) -> Array:
+        """With a last row of ones, which the padding in `terms` selects."""
+        return abs(np.array([*(gram.diagonal().left for gram in self.grams), np.ones(self.size)]))
 
     def take(self, terms: Array) -> "Products":
         part = Products(self.grams, self.terms[terms])
-        if "_tiles" in vars(self):
-            part._tiles = self._tiles
-        part.magnitudes = self.magnitudes[terms]
+        vars(part).update(
+            {k: v for k, v in vars(self).items() if k in ("_tiles", "_base_diagonals")}
+        )
         return part
 
     def between(self, rows: Array, columns: Array) -> "Products":

@@ -146,7 +146,7 @@ class KernelLearner(BaseEstimator):
     def _training(self, X: Any, sample_weight: Any) -> tuple[Products, Array, Array]:
         """Return the kernels on the rows of nonzero weight, those rows, and all the weights."""
         for name in ("_machines", "_sharpness", "metadata_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         require_positive(self.cache_size, "cache_size")
         Options(self.tol, self.time_limit)
         table, n = self._read(X, reset=True)

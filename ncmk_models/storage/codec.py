@@ -19,7 +19,7 @@ from ..kernels.normalize import Scaling
 from ..kernels.views import View
 
 _PUBLIC = [getattr(module, name) for module in (kernels, weights) for name in module.__all__]
-_RECORDS = {
+_RECORDS: dict[str, Any] = {
     kind.__name__: kind
     for kind in (Bank, Machine, Precomputed, View, *_PUBLIC)
     if isinstance(kind, type)
@@ -68,7 +68,8 @@ class Encoder:
     def _shared(self, value: Any) -> tuple[str, Any]:
         kind = type(value).__name__
         if _RECORDS.get(kind) is type(value):
-            return "record", [kind, {f.name: self(getattr(value, f.name)) for f in fields(value)}]
+            parts = fields(_RECORDS[kind])
+            return "record", [kind, {f.name: self(getattr(value, f.name)) for f in parts}]
         if "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph):
             edges = [
                 [

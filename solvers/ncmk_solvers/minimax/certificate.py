@@ -21,7 +21,7 @@ from ..errors import InvalidInput
 from .problem import Minimax
 from .stack import ROUNDING
 
-_EPSILON = 2.0**-53
+_EPSILON = 2.0**-52
 _EITHER_WAY = np.array([[0.0], [-1.0], [1.0]])
 
 
@@ -74,10 +74,12 @@ def bounds(
     """Certify a feasible point whose products q and G(σ)α are known."""
     _stop_on_negative_curvature(problem, alpha, q)
     # Both bounds allow for the rounding in the products, so that no gap is met by luck.
-    length = math.sqrt(alpha @ alpha)
-    rounding = _EPSILON * length * problem.kernels.magnitudes
-    doubt = float(abs(sigma) @ rounding)
-    support = problem.weights.support(q + rounding * (length / 2))
+    diagonals = problem.kernels.diagonals
+    squares = problem.coefficients(alpha) ** 2
+    sizes = diagonals @ squares if diagonals.shape[1] > 1 else diagonals[:, 0] * squares.sum()
+    doubt = _EPSILON * np.sqrt(abs(sigma) @ diagonals * (abs(sigma) @ sizes))
+    doubt = doubt.take(problem.rows, mode="clip")
+    support = problem.weights.support(q + _EPSILON / 2 * sizes)
     margins = G_alpha - gamma @ problem.A
     diverged = _is_ray(problem, alpha, q)
 
@@ -132,7 +134,7 @@ def _is_ray(problem: Minimax, alpha: Array, q: Array) -> bool:
     length = abs(alpha).sum()
     held = abs(alpha[~problem.open_ended]).sum() + abs(problem.a).sum()
     gains = problem.c @ alpha > 1e-9 * abs(problem.c).max() * length
-    flat = (q <= 16 * _EPSILON * (alpha @ alpha) * problem.kernels.magnitudes).all()
+    flat = (q <= 8 * _EPSILON * (alpha @ alpha) * problem.kernels.magnitudes).all()
     return bool(held <= 1e-9 * length and gains and flat)
 
 

@@ -31,8 +31,13 @@ class Stack(ABC):
 
     @property
     @abstractmethod
+    def diagonals(self) -> Array:
+        """Each K_t's diagonal, shape (T, N). A large stack may give a bound, shape (T, 1)."""
+
+    @cached_property
     def magnitudes(self) -> Array:
         """A bound on the entries of each K_t, shape (T,)."""
+        return self.diagonals.max(axis=1)
 
     @abstractmethod
     def take(self, terms: Array) -> "Stack":
@@ -79,8 +84,8 @@ class MatrixStack(Stack):
         return self._names
 
     @cached_property
-    def magnitudes(self) -> Array:
-        return np.einsum("tii->ti", self.K).max(axis=1)
+    def diagonals(self) -> Array:
+        return abs(np.einsum("tii->ti", self.K))
 
     def take(self, terms: Array) -> "MatrixStack":
         return MatrixStack(self.K[terms], [self._names[t] for t in terms])

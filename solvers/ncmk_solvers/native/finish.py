@@ -56,7 +56,7 @@ def _restricted(svm: Svm, chosen: Array) -> Minimax:
     K[:, m, m] = np.maximum(K_v @ v, 0.0) / size**2
     gain = p.c @ rest - p.ridge @ rest**2 / 2
     kernels = MatrixStack(K, p.kernels.names)
-    kernels.magnitudes = p.kernels.magnitudes
+    kernels.magnitudes = p.kernels.magnitudes  # The extra sample should not set the scale.
     return replace(
         p,
         kernels=kernels,

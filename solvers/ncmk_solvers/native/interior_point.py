@@ -41,7 +41,6 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
     """Solve to `run.tol`. Interior points gain nothing from a warm start, so `start` is unused."""
     run.begin("interior-point")
     kernels = MatrixStack(problem.kernels.dense(), problem.kernels.names)
-    kernels.magnitudes = problem.kernels.magnitudes
     problem = replace(problem, kernels=kernels)
     path = _Path(problem)
     best_gap, idle = np.inf, 0
