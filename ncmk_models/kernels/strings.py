@@ -16,8 +16,10 @@ from ..gram import Gram, Index, Sides, Table
 from .base import Kernel, Pair, Reads
 from .numeric import InnerProducts
 
-_FEATURES = 2048
+_FEATURES = 8192
 """Up to this many possible subsequences, listing them beats comparing the strings in pairs."""
+_LISTED = 100_000_000
+"""Entries that such a list may hold, unless it has only a few hundred for each string."""
 
 
 class _Letters:
@@ -97,10 +99,12 @@ def _subsequences(pair: Pair, k: int, decay: float) -> Table:
     text = _Letters(pair)
     k = min(k, int(text.lengths.max(initial=0)) + 1)
     table: Table
-    if max(2, text.alphabet) ** min(k, 64) <= _FEATURES:
+    room = min(_FEATURES, max(512, _LISTED // max(1, len(text.lengths))))
+    if max(2, text.alphabet) ** min(k, 64) <= room:
         from .string_loops import features
 
-        table = text.inner_products(features(text.codes, text.bounds, text.alphabet, k, decay))
+        F = features(text.codes, text.bounds, text.alphabet, k, decay)
+        table = text.inner_products(F.compress(F.any(axis=0), axis=1))
     else:
         table = _Matches(text, k, decay)
     for own, side in zip(table.own, (text.left, text.right), strict=True):

@@ -168,7 +168,7 @@ def test_products_of_numbers_text_and_nodes_in_one_frame(n):
     X, y = blobs(n + 330)
     rng, graph = np.random.default_rng(0), odd_graph()
     counts, at = rng.poisson(2.0, (len(y), 2)), rng.integers(len(graph), size=len(y))
-    text = words(len(y), "abcdefghijklmn", 6)
+    text = words(len(y), "abcdefghijklmnopqrstuvwxyz", 6)
     frame = pd.DataFrame(np.c_[X, counts], columns=list("abcdef"))
     frame["text"], frame["node"] = text, [list(graph)[i] for i in at]
     X = (X - X[:n].mean(axis=0)) / X[:n].std(axis=0)
