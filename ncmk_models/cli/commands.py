@@ -1,6 +1,8 @@
 """The commands and their options."""
 
+import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,18 +10,10 @@ import typer
 
 from ncmk_solvers.errors import NCMKError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+from . import options as o
+from .output import one_line_warnings, require_output, say
 
-File = Annotated[
-    Path | None,
-    typer.Argument(help="A CSV file with the label last. By default, bundled breast cancer data."),
-]
-Margin = Annotated[str, typer.Option(help="hard, l1 or l2.")]
-Cost = Annotated[float, typer.Option("--C", "-C", help="The cost of a margin error.")]
-Order = Annotated[int, typer.Option(help="1 is linear MKL; 2 adds products of two kernels.")]
-Rows = Annotated[int | None, typer.Option(min=2, help="Use a seeded sample of this many rows.")]
-Tol = Annotated[float, typer.Option(help="The certified relative gap that counts as optimal.")]
-TimeLimit = Annotated[float | None, typer.Option(help="Seconds for each solve.")]
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.callback()
@@ -28,42 +22,152 @@ def _root() -> None:
 
 
 @app.command()
+def fit(
+    file: o.File,
+    out: Annotated[Path, typer.Option("--out", "-o", help="The model file to write.")],
+    task: Annotated[o.Task, typer.Option(help="By default, told from the labels.")] = o.Task.AUTO,
+    cv: Annotated[int | None, typer.Option(min=2, help="Also score on this many folds.")] = None,
+    kernel: Annotated[
+        list[str] | None,
+        typer.Option("--kernel", "-k", help="poly, gaussian, linear or laplacian. Repeatable."),
+    ] = None,
+    order: o.Order = 2,
+    C: Annotated[float | None, typer.Option("--C", "-C", help="The cost of an error.")] = None,
+    margin: Annotated[str | None, typer.Option(help="Classification: hard, l1 or l2.")] = None,
+    balanced: Annotated[
+        bool, typer.Option("--balanced", help="Classification: weigh all classes alike.")
+    ] = False,
+    probability: Annotated[
+        bool, typer.Option("--probability", help="Classification: calibrate probabilities.")
+    ] = False,
+    epsilon: Annotated[float | None, typer.Option(help="Regression: the tube's width.")] = None,
+    nu: Annotated[float | None, typer.Option(help="One-class: the share of outliers.")] = None,
+    solver: Annotated[str, typer.Option("--solver", "-s", help="See `ncmk solvers`.")] = "auto",
+    tol: o.Tol = 1e-3,
+    time_limit: o.TimeLimit = None,
+    json: o.Json = False,
+    label: o.Label = None,
+    drop: o.Drop = None,
+    categorical: o.Categorical = None,
+    encoding: o.Encoding = "utf-8-sig",
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+    header: o.Header = None,
+    skip: o.Skip = 0,
+    missing: o.Missing = None,
+    keep_case: o.KeepCase = False,
+) -> None:
+    """Learn a model from a data file, and save it."""
+    require_output(out, file)
+    from ..data import read_dataset
+    from .fit import fit
+
+    reading = o.reading_options(encoding, separator, decimal, header, skip, missing, keep_case)
+    labelled = task is not o.Task.ONE_CLASS
+    data = read_dataset(file, label, drop or (), categorical or (), reading, labelled)
+    parameters = {
+        "order": order,
+        "C": C,
+        "margin": margin,
+        "class_weight": "balanced" if balanced else None,
+        "probability": probability or None,
+        "epsilon": epsilon,
+        "nu": nu,
+        "solver": solver,
+        "tol": tol,
+        "time_limit": time_limit,
+    }
+    fit(data, out, task, o.split_names(kernel), parameters, cv, json)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="A file from `ncmk fit` or `save_model`.")],
+    file: o.File,
+    json: o.Json = False,
+    encoding: o.Encoding = "utf-8-sig",
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+    header: o.Header = None,
+    skip: o.Skip = 0,
+    missing: o.Missing = None,
+) -> None:
+    """Print a prediction for each row of a data file."""
+    from .predict import predict
+
+    reading = o.reading_options(encoding, separator, decimal, header, skip, missing)
+    predict(model, file, reading, json)
+
+
+@app.command()
 def solve(
-    file: File = None,
+    file: o.OptionalFile = None,
     solver: Annotated[
         list[str] | None,
         typer.Option("--solver", "-s", help="Repeat it, or separate names with commas."),
     ] = None,
-    margin: Margin = "l1",
-    C: Cost = 1.0,
-    order: Order = 2,
-    rows: Rows = None,
+    margin: o.Margin = "l1",
+    C: o.Cost = 1.0,
+    order: o.Order = 2,
+    rows: o.Rows = None,
+    positive: o.Positive = None,
     form: Annotated[str, typer.Option(help="What a conic back end is given: lmi or socp.")] = "lmi",
-    tol: Tol = 1e-6,
-    time_limit: TimeLimit = None,
+    tol: o.Tol = 1e-6,
+    time_limit: o.TimeLimit = None,
+    json: o.Json = False,
+    label: o.Label = None,
+    drop: o.Drop = None,
+    categorical: o.Categorical = None,
+    encoding: o.Encoding = "utf-8-sig",
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+    header: o.Header = None,
+    skip: o.Skip = 0,
+    missing: o.Missing = None,
+    keep_case: o.KeepCase = False,
 ) -> None:
     """Solve the paper's model on several back ends, and compare the answers."""
-    from .compare import compare, paper_model
+    from ..data import read_dataset
+    from .compare import compare
+    from .paper import paper_model
 
-    model = paper_model(file, margin, C, order, rows)
-    names = [name.strip() for given in solver or () for name in given.split(",")]
-    raise typer.Exit(0 if compare(model, names, form=form, tol=tol, time_limit=time_limit) else 3)
+    reading = o.reading_options(encoding, separator, decimal, header, skip, missing, keep_case)
+    data = read_dataset(file, label, drop or (), categorical or (), reading) if file else None
+    model = paper_model(data, positive, margin, C, order, rows)
+    optimal = compare(model, o.split_names(solver), json, form=form, tol=tol, time_limit=time_limit)
+    raise typer.Exit(0 if optimal else 3)
 
 
 @app.command()
 def export(
     out: Annotated[Path, typer.Option("--out", "-o", help="The SDPA file to write: OUT.dat-s.")],
-    file: File = None,
-    margin: Margin = "l1",
-    C: Cost = 1.0,
-    order: Order = 2,
-    rows: Rows = None,
+    file: o.OptionalFile = None,
+    margin: o.Margin = "l1",
+    C: o.Cost = 1.0,
+    order: o.Order = 2,
+    rows: o.Rows = None,
+    positive: o.Positive = None,
+    json: o.Json = False,
+    label: o.Label = None,
+    drop: o.Drop = None,
+    categorical: o.Categorical = None,
+    encoding: o.Encoding = "utf-8-sig",
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+    header: o.Header = None,
+    skip: o.Skip = 0,
+    missing: o.Missing = None,
+    keep_case: o.KeepCase = False,
 ) -> None:
     """Write the paper's model as an SDPA sparse file, for solvers outside Python."""
-    from .compare import paper_model
+    require_output(out, file)
+    from ..data import read_dataset
     from .export import export
+    from .paper import paper_model
 
-    export(paper_model(file, margin, C, order, rows), out)
+    reading = o.reading_options(encoding, separator, decimal, header, skip, missing, keep_case)
+    data = read_dataset(file, label, drop or (), categorical or (), reading) if file else None
+    export(paper_model(data, positive, margin, C, order, rows), out, json)
 
 
 @app.command()
@@ -74,9 +178,29 @@ def solvers() -> None:
     list_solvers()
 
 
-def main() -> None:
-    """Run the command, and turn our errors into one line."""
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and return its exit status. Errors and warnings take one line each."""
     try:
-        app()
-    except (NCMKError, OSError) as error:
-        sys.exit(f"error: {error}")
+        with one_line_warnings():
+            status = app(list(arguments) or ["--help"], "ncmk", standalone_mode=False)
+            sys.stdout.flush()
+            return status or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        say("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+    except (NCMKError, ValueError) as error:
+        say("error", error)
+    except MemoryError:
+        say("error", "Out of memory. Use fewer rows or columns.")
+    except Exception as error:
+        # The class of usage errors is click's or typer's own, by typer's version.
+        if not hasattr(error, "format_message"):
+            raise
+        say("error", f"{error.format_message()} See --help.")
+        return 2
+    return 1
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

@@ -1,6 +1,7 @@
 """What a cell means: a number, text, or a missing value."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ import pandas as pd
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
 
-from .table import Reading
+from .table import Reading, note
 
 BLANKS = ("", "?")
 _NO_NUMBER = {*BLANKS, "na", "n/a", "#n/a", "nan", "null"}
@@ -33,7 +34,7 @@ def is_numeral(cell: str) -> bool:
 
 def number(cell: str, decimal: str | None) -> float:
     """Return the value of a cell, or NaN if it has none."""
-    cell = cell.replace("−", "-")
+    cell = cell.replace("−", "-").replace("．", ".")
     if decimal and _GROUPED[decimal].fullmatch(cell):
         cell = re.sub(rf"[^-\d{decimal}]", "", cell)
     if "_" in cell or (decimal == "," and "." in cell):
@@ -90,6 +91,12 @@ class Cells:
             bad = (
                 ~np.isfinite(values) & np.array([*(not is_missing(c) for c in cells), False])[codes]
             )
+            if self.decimal and (
+                grouped := next(filter(_GROUPED[self.decimal].fullmatch, cells), "")
+            ):
+                note(
+                    f"Column {column.name!r}: read {grouped!r} as {number(grouped, self.decimal)}."
+                )
         if bad.any():
             cell = str(column.iloc[bad.argmax()])
             where = f"{column.index.name} {column.index[bad.argmax()]}, column {column.name!r}"
@@ -106,4 +113,5 @@ class Cells:
 
     def key(self, cell: str) -> str:
         """Return what two spellings of one category have in common."""
+        cell = unicodedata.normalize("NFKC", cell)
         return cell if self.reading.keep_case else cell.casefold()

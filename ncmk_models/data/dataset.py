@@ -69,6 +69,8 @@ def read_dataset(
     name = None if label is None else table.column(label)
     if name is None and labelled:
         name = _default_label(table, dropped)
+    elif name is None:
+        note("No column is set aside as a label. If there is one, name it with --label.")
     cells = Cells(table.decimal, reading)
     frame = table.cells([*text, *([name] if name else [])])
     labels = Labels.read(frame[name], cells) if labelled else None

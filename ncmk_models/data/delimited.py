@@ -1,6 +1,5 @@
 """CSV, TSV and tables separated by spaces, through pandas."""
 
-import csv
 import io
 from collections import Counter
 from collections.abc import Collection
@@ -11,11 +10,12 @@ import pandas as pd
 from ncmk_solvers.errors import InvalidInput
 
 from .cells import BLANKS, decimal_mark, is_missing, is_numeral
-from .layout import Layout, find_layout, lines, require_width, rows
+from .layout import Layout, find_layout, lines, not_a_table, records, require_width, rows
 from .table import MAX_CELLS, Reading, Table, note, require_size
 
 
 def read_delimited(text: str, reading: Reading, expected: Collection[str]) -> Table:
+    text = text.rstrip("\n") + "\n"
     layout = find_layout(text, reading, expected)
     if not layout.sample:
         raise InvalidInput("The file has a header but no rows. If that is data, give --no-header.")
@@ -39,7 +39,7 @@ def read_delimited(text: str, reading: Reading, expected: Collection[str]) -> Ta
                 sep=r"\s+" if layout.separator == " " else layout.separator,
                 names=columns,
                 index_col=False,
-                dtype=dict.fromkeys([*worded, *as_text], "category"),
+                dtype=dict.fromkeys([*worded, *as_text], object),
                 decimal=decimal or ".",
                 na_values=[*BLANKS, *reading.missing],
                 keep_default_na=False,
@@ -49,25 +49,29 @@ def read_delimited(text: str, reading: Reading, expected: Collection[str]) -> Ta
             )
         except pd.errors.ParserError as error:
             require_width(rows(text, layout.separator, layout.skip), layout.width)
-            raise csv.Error(error) from None
+            raise not_a_table(error) from None
         frame.index = pd.RangeIndex(layout.skip + 1, layout.skip + 1 + len(frame), name="line")
         # pandas pads short rows, so count the cells when a row's last one seems to be missing.
-        if frame[names[-1]].isna().any() or frame.iloc[:, layout.width :].notna().any(axis=None):
-            found = _checked_lines(text, layout)
-            if len(found) < len(frame):
-                frame = frame[frame.notna().any(axis=1) | frame.index.isin(found)]
+        last, beyond = frame[names[-1]], frame.iloc[:, layout.width :]
+        if last.isna().any() or beyond.notna().any(axis=None):
+            frame = _filled_rows(frame, text, layout)
         return frame[names]
 
     return Table(names, layout.header is not None, cells, decimal)
 
 
-def _checked_lines(text: str, layout: Layout) -> list[int]:
-    """Return the lines that hold a row, once each is known to have the right number of cells."""
-    found = []
-    for row in rows(text, layout.separator, layout.skip):
-        require_width([row], layout.width)
-        found.append(row[0])
-    return found
+def _filled_rows(frame: pd.DataFrame, text: str, layout: Layout) -> pd.DataFrame:
+    """Return the rows that are not empty, once each is known to have the right number of cells."""
+    filled = []
+    for line, row in records(text, layout.separator, layout.skip):
+        filled.append(any(row))
+        if filled[-1]:
+            require_width([(line, row)], layout.width)
+    if len(filled) != len(frame):
+        raise not_a_table("its rows cannot be told apart")
+    if empty := filled.count(False):
+        note(f"Skipped {empty} empty row(s).")
+    return frame[filled]
 
 
 def _names(layout: Layout) -> list[str]:

@@ -39,13 +39,23 @@ def lines(text: str) -> Iterator[str]:
 
 def rows(text: str, separator: str, skip: int) -> Iterator[Row]:
     """Yield the rows that are not empty."""
-    source = islice(lines(text), skip, None)
+    return (row for row in records(text, separator, skip) if any(row[1]))
+
+
+def records(text: str, separator: str, skip: int) -> Iterator[Row]:
+    source: Iterator[str] = islice(lines(text), skip, None)
     if separator == " ":
         source = (line.replace("\t", " ").strip() for line in source)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        if any(cells := [cell.strip() for cell in row]):
-            yield skip + reader.line_num, cells
+    try:
+        for row in reader:
+            yield skip + reader.line_num, [cell.strip() for cell in row]
+    except csv.Error as error:
+        raise not_a_table(error) from None
+
+
+def not_a_table(cause: object) -> InvalidInput:
+    return InvalidInput(f"The file is not a table ({cause}). Check its quotes.")
 
 
 def find_layout(text: str, reading: Reading, expected: Collection[str]) -> Layout:
@@ -101,11 +111,11 @@ def _usual_width(sample: list[Row]) -> tuple[int, float]:
 
 
 def _separator(text: str, skip: int) -> str:
-    shares = {}
+    shares: dict[str, float] = {}
     for separator in _SEPARATORS + " ":
         try:
             width, share = _usual_width(_sample(text, separator, skip))
-        except csv.Error:
+        except InvalidInput:
             continue
         if width > 1 and (separator != " " or max(shares.values(), default=0) < 0.5):
             shares[separator] = share
@@ -148,11 +158,11 @@ def _is_header(first: list[str], body: list[list[str]], line: int, names: Collec
             over_numbers.append(not is_numeral(cell))
         elif cell in below or (len(below) >= 20 and min(Counter(below).values()) > 1):
             recurs.append(cell in below)
-    if not over_numbers:
+    if not over_numbers and recurs:
         return not any(recurs)
     if 2 * sum(over_numbers) > len(over_numbers):
         return True
-    if not any(over_numbers) and (any(recurs) or not recurs):
+    if over_numbers and not any(over_numbers) and (any(recurs) or not recurs):
         return False
     raise InvalidInput(
         f"Line {line} could be a header or a row of data. Give --header or --no-header."

@@ -71,7 +71,7 @@ def _by_name(table: Table, needed: list[str], known: list[str]) -> dict[str, str
     if lacking := [name for name in needed if name not in found]:
         raise InvalidInput(
             f"The file lacks the column(s) {listed(lacking)}; it has {listed(table.names)}. "
-            "Add or rename them."
+            "Add or rename them, or give --no-header if that line is data."
         )
     used = {table.match(name) for name in known}
     if extra := [name for name in table.names if name not in used]:

@@ -1,6 +1,5 @@
 """Opening a file, and handing it to the reader of its format."""
 
-import csv
 import gzip
 import io
 import os
@@ -10,6 +9,7 @@ from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ncmk_solvers.errors import InvalidInput
@@ -32,10 +32,7 @@ def read_table(
         return _read_arff(text)
     if reading.separator is None and any(map(_LIBSVM_PAIR.match, head)):
         return _read_libsvm(text, labelled=":" not in head[0].split()[0])
-    try:
-        return read_delimited(text, reading, expected)
-    except csv.Error as error:
-        raise InvalidInput(f"{path} is not a table ({error}). Check its quotes.") from None
+    return read_delimited(text, reading, expected)
 
 
 def _text(path: Path, encoding: str) -> str:
@@ -79,7 +76,6 @@ def _read_arff(text: str) -> Table:
 
 
 def _read_libsvm(text: str, labelled: bool) -> SparseTable:
-    import numpy as np
     from sklearn.datasets import load_svmlight_file
 
     data = (line.partition("#")[0].strip() for line in lines(text))

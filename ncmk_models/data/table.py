@@ -1,5 +1,6 @@
 """What every reader takes and returns, and the limits on size."""
 
+import unicodedata
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -86,6 +87,7 @@ class SparseTable:
 
 
 def name_key(name: str) -> str:
+    name = unicodedata.normalize("NFKC", name)
     return " ".join(name.replace("_", " ").replace("-", " ").casefold().split())
 
 

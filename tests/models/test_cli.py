@@ -1,28 +1,129 @@
-"""The `ncmk` command, run as users run it."""
+"""The `ncmk` command."""
 
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
+from ncmk_models import NCMKClassifier, NCMKOneClass, NCMKRegressor, save_model
+from ncmk_models.cli.commands import run
 from support import blobs
 
 
-def ncmk(*arguments):
-    command = [sys.executable, "-c", "from ncmk_models.cli import main; main()"]
-    return subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True)
+@pytest.fixture
+def ncmk(capsys, tmp_path, monkeypatch):
+    """Return a runner of command lines in a scratch folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        found, printed = run(line.split()), capsys.readouterr()
+        assert found == status, printed.err
+        return printed
+
+    return call
 
 
-def test_solve_compares_back_ends(tmp_path):
-    np.savetxt(tmp_path / "d.csv", np.c_[blobs(30)], delimiter=",", header="a,b,c,d,y", comments="")
-    done = ncmk("solve", tmp_path / "d.csv", "-s", "interior-point,cvxopt")
-    assert done.returncode == 0
-    assert done.stdout.count("optimal") == 2
-    assert "poly2∘linear" in done.stdout
+@pytest.fixture
+def table(ncmk):
+    X, y = blobs(40)
+    table = pd.DataFrame(X.round(3), columns=list("abcd")).assign(y=np.where(y > 0, "+1", "-1"))
+    table.to_csv("d.csv", index=False)
+    return table
 
 
-def test_errors_are_one_line():
-    done = ncmk("solve", "--solver", "nope")
-    assert done.returncode == 1
-    assert done.stderr.startswith("error: There is no solver 'nope'")
-    assert done.stderr.count("\n") == 1
+def test_fit_and_predict_agree_with_the_estimator(ncmk, table):
+    facts = json.loads(ncmk("fit d.csv -o m --cv 3 --json").out)
+    X, y = table.iloc[:, :4], table.y.astype(int)
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    assert facts["cv"]["scores"] == pytest.approx(cross_val_score(NCMKClassifier(), X, y, cv=folds))
+    assert sum(facts["kernels"].values()) == pytest.approx(1, abs=1e-2)
+    expected = [f"{label:+}" for label in NCMKClassifier().fit(X, y).predict(X)]
+    table[list("dbca")].rename(columns=str.upper).to_csv("shuffled.csv", index=False, sep=";")
+    X.to_csv("bare.csv", index=False, header=False)
+    for name in ("d", "shuffled", "bare"):
+        assert ncmk(f"predict m {name}.csv").out.split() == expected
+    X[:1].to_csv("one.csv", index=False, header=False)
+    assert json.loads(ncmk("predict m one.csv --json").out) == {"predictions": expected[:1]}
+
+
+def test_regression_and_one_class(ncmk, table):
+    assert "regression of column 'a'" in ncmk("fit d.csv --label A --drop y -o m").out
+    X = table[list("bcd")]
+    found = np.array(ncmk("predict m d.csv").out.split(), float)
+    np.testing.assert_allclose(found, NCMKRegressor().fit(X, table.a).predict(X), atol=1e-6)
+    ncmk("fit d.csv --task one-class --label y --nu 0.25 -o m")
+    expected = NCMKOneClass(nu=0.25).fit_predict(table[list("abcd")].to_numpy())
+    assert ncmk("predict m d.csv").out.split() == list(map(str, expected))
+
+
+def test_unseen_categories_and_probabilities(ncmk, table):
+    table.assign(a=np.where(table.a > 0, "up", "down")).to_csv("d.csv", index=False)
+    ncmk("fit d.csv -o m --probability")
+    Path("new.csv").write_text("a,b,c,d\nUP,?,0,0\nflat,0,0,0\n")
+    out, err = ncmk("predict m new.csv --json")
+    assert "'a=flat'" in err and "a=up" not in err and "1 missing" in err
+    assert np.sum(json.loads(out)["probabilities"], axis=1) == pytest.approx([1, 1])
+
+
+def test_libsvm_files_of_any_width(ncmk):
+    Path("d").write_text("+1 1:1 2:1\n-1 1:-1 3:1\n+1 1:2\n-1 1:-2\n")
+    ncmk("fit d -o m")
+    for text in ("1:2\n1:-2\n", "0 1:2 9:5\n0 1:-2\n"):
+        Path("new").write_text(text)
+        assert ncmk("predict m new").out.split() == ["+1", "-1"]
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_predict_takes_a_model_saved_from_python(ncmk, table, named):
+    X = table[list("cab")] if named else table.iloc[:, :4].to_numpy()
+    model = NCMKClassifier().fit(X, table.y)
+    save_model(model, "m")
+    assert ncmk("predict m d.csv").out.split() == list(model.predict(X))
+
+
+def test_solve_compares_back_ends(ncmk, table):
+    out = ncmk("solve d.csv -s interior-point,cvxopt").out
+    assert out.count("optimal") == 2 and "poly2∘linear" in out
+
+
+def test_solve_and_export_set_one_class_against_the_rest(ncmk, table):
+    table.assign(y=["x", "y", "z", "z"] * 10).to_csv("d.csv", index=False)
+    assert "--positive" in ncmk("export d.csv -o p.dat-s", 1).err
+    first, second = json.loads(ncmk("solve d.csv --positive z --json").out)["results"]
+    assert first["objective"] == pytest.approx(second["objective"], rel=1e-5)
+    assert Path(
+        json.loads(ncmk("export d.csv --positive z -o p.dat-s --json").out)["file"]
+    ).exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("solve --solver nope", 1, "There is no solver 'nope'"),
+        ("fit d.csv", 2, "--out"),
+        ("fit absent.csv -o m", 1, "absent.csv"),
+        ("fit d.csv -o ./d.csv", 1, "input file"),
+        ("export d.csv -o d.csv", 1, "input file"),
+        ("fit d.csv -o absent/m", 1, "no folder"),
+        ("fit d.csv -o m --label q", 1, "no column 'q'"),
+        ("fit d.csv -o m --nu 0.1", 1, "--nu does not apply"),
+        ("fit d.csv -o m --cv 30", 1, "at most 20"),
+        ("predict d.csv d.csv", 1, "d.csv"),
+    ],
+)
+def test_errors_are_one_line(ncmk, table, line, status, message):
+    out, err = ncmk(line, status)
+    assert not out and err.startswith("error: ") and err.count("\n") == 1 and message in err
+    assert not Path("m").exists()
+
+
+def test_help_imports_nothing_heavy():
+    code = "from ncmk_models.cli import main; main()"
+    command = [sys.executable, "-X", "importtime", "-c", code, "fit", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--label" in done.stdout and "numpy" not in done.stderr
