@@ -13,7 +13,7 @@ from ncmk_solvers.errors import NCMKError
 from . import options as o
 from .output import one_line_warnings, require_output, say
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 @app.callback()

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,10 +19,6 @@ class Task(StrEnum):
     ONE_CLASS = "one-class"
 
 
-def _file_option(text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Reading the file", **more)
-
-
 _FORMATS = "CSV, TSV, spaced columns, LIBSVM or ARFF, plain or .gz."
 File = Annotated[Path, typer.Argument(help=_FORMATS)]
 OptionalFile = Annotated[
@@ -37,18 +33,25 @@ TimeLimit = Annotated[float | None, typer.Option(help="Seconds for each solve.")
 Positive = Annotated[str | None, typer.Option(help="The class to separate from all the others.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
-Label = Annotated[str | None, _file_option("A name, or a number from 1. By default, the last.")]
-Drop = Annotated[list[str] | None, _file_option("A column to leave out. Repeat it for more.")]
-Categorical = Annotated[list[str] | None, _file_option("A column to read as text. Repeatable.")]
-Missing = Annotated[list[str] | None, _file_option("Another mark of a missing value. Repeatable.")]
-Encoding = Annotated[str, _file_option("The text encoding, such as cp1252 or utf-16.")]
-Separator = Annotated[str | None, _file_option("One character, tab or space.")]
-Decimal = Annotated[str | None, _file_option("The decimal mark: . or ,")]
-Header = Annotated[
-    bool | None, _file_option("Whether the first row names the columns.", "--header/--no-header")
+Label = Annotated[
+    str | None, typer.Option(help="A name, or a number from 1. By default, the last.")
 ]
-Skip = Annotated[int, _file_option("Lines to skip above the table.", min=0)]
-KeepCase = Annotated[bool, _file_option("Tell Yes from yes in cells.", "--keep-case")]
+Drop = Annotated[list[str] | None, typer.Option(help="A column to leave out. Repeat it for more.")]
+Categorical = Annotated[
+    list[str] | None, typer.Option(help="A column to read as text. Repeatable.")
+]
+Missing = Annotated[
+    list[str] | None, typer.Option(help="Another mark of a missing value. Repeatable.")
+]
+Encoding = Annotated[str, typer.Option(help="The text encoding, such as cp1252 or utf-16.")]
+Separator = Annotated[str | None, typer.Option(help="One character, tab or space.")]
+Decimal = Annotated[str | None, typer.Option(help="The decimal mark: . or ,")]
+Header = Annotated[
+    bool | None,
+    typer.Option("--header/--no-header", help="Whether the first row names the columns."),
+]
+Skip = Annotated[int, typer.Option(help="Lines to skip above the table.", min=0)]
+KeepCase = Annotated[bool, typer.Option("--keep-case", help="Tell Yes from yes in cells.")]
 
 
 def reading_options(

@@ -35,6 +35,8 @@ def is_numeral(cell: str) -> bool:
 def number(cell: str, decimal: str | None) -> float:
     """Return the value of a cell, or NaN if it has none."""
     cell = cell.replace("−", "-").replace("．", ".")
+    if decimal is None and "," not in cell:
+        decimal = "."
     if decimal and _GROUPED[decimal].fullmatch(cell):
         cell = re.sub(rf"[^-\d{decimal}]", "", cell)
     if "_" in cell or (decimal == "," and "." in cell):
@@ -91,9 +93,8 @@ class Cells:
             bad = (
                 ~np.isfinite(values) & np.array([*(not is_missing(c) for c in cells), False])[codes]
             )
-            if self.decimal and (
-                grouped := next(filter(_GROUPED[self.decimal].fullmatch, cells), "")
-            ):
+            grouped = next(filter(_GROUPED[self.decimal or "."].fullmatch, cells), "")
+            if grouped and not bad.any():
                 note(
                     f"Column {column.name!r}: read {grouped!r} as {number(grouped, self.decimal)}."
                 )

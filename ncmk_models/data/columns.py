@@ -1,5 +1,6 @@
 """Deciding which columns are numbers and which are text, and reading them as such."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -9,7 +10,7 @@ from ncmk_solvers.errors import InvalidInput
 
 from .cells import Cells
 from .encoding import MAX_CATEGORIES
-from .table import listed, name_key, note
+from .table import listed, note
 
 _ID_ROWS = 20
 """With fewer rows, distinct values are no sign of an id."""
@@ -62,7 +63,7 @@ def typed_features(frame: pd.DataFrame, cells: Cells, text: Collection[str]) -> 
 
 
 def _is_id(name: str, values: np.ndarray) -> bool:
-    if name_key(name).split()[-1:] == ["id"]:
+    if re.search(r"(^|[\W_])id$", name, re.IGNORECASE):
         return True
     whole = len(values) > 2 * _ID_ROWS and (values == values.round()).all()
     return bool(whole and len(pd.unique(values)) > 0.9 * len(values))

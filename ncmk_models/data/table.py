@@ -88,7 +88,7 @@ class SparseTable:
 
 def name_key(name: str) -> str:
     name = unicodedata.normalize("NFKC", name)
-    return " ".join(name.replace("_", " ").replace("-", " ").casefold().split())
+    return "".join(name.replace("_", " ").replace("-", " ").casefold().split())
 
 
 def listed(items: Iterable[Any], most: int = 8) -> str:

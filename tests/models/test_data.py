@@ -46,6 +46,7 @@ SAVED = {
     "empty rows": lambda t: t.to_csv(index=False, lineterminator="\n,,,\n\t\n"),
     "separator at the end": lambda t: t.to_csv(index=False, lineterminator=",\r"),
     "case": lambda t: t.to_csv(index=False).replace("nurse", "NURSE", 1),
+    "header case": lambda t: t.rename(columns=str.upper).to_csv(index=False),
 }
 
 
