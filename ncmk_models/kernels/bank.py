@@ -36,6 +36,7 @@ class Bank:
         weight: Array | None,
     ) -> tuple["Bank", list[Gram]]:
         """Return the bank, and its kernels on the training rows."""
+        kernels = [kernel.snapshot() for kernel in kernels]
         chosen = choose_views(kernels, table.shape[1], names)
         fitted = {
             view: view.standardised(table, weight)

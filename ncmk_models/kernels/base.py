@@ -71,6 +71,10 @@ class Kernel(ABC):
         with own_threads():
             return self.gram(Pair(left, right)).block()
 
+    def snapshot(self) -> "Kernel":
+        """Return this kernel, cut loose from anything that the user may change after a fit."""
+        return self
+
     def __deepcopy__(self, memo: Any) -> Self:
         return self
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
@@ -34,6 +34,7 @@ class _Modes(NamedTuple):
     vectors: Array
 
 
+_copies: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 _known: WeakKeyDictionary[Any, dict[Hashable, _Modes]] = WeakKeyDictionary()
 """Decompositions live as long as their graph, and serve only while its edges are the same."""
 
@@ -56,7 +57,7 @@ class Diffusion(Kernel):
     Parameters
     ----------
     graph : undirected networkx graph
-        It holds every node, those to predict too. It is read at each use: refit after a change.
+        It holds every node, those to predict too. A fitted estimator keeps its own copy.
     beta : float
         How far similarity spreads.
     weight : str or None
@@ -100,6 +101,17 @@ class Diffusion(Kernel):
             Pair(modes.component[left], modes.component[right]),
         )
         return Gram(f"diffusion({self.beta:.3g})", table)
+
+    def snapshot(self) -> "Diffusion":
+        import networkx as nx
+
+        if not isinstance(self.graph, nx.Graph):
+            return self
+        # Kernels on one graph get one copy, so that they still share its decomposition.
+        copy = _copies.get(self.graph)
+        if copy is None or list(copy) != list(self.graph) or copy.adj != self.graph.adj:
+            copy = _copies[self.graph] = self.graph.copy()
+        return replace(self, graph=copy)
 
     def _adjacency(self, place: dict[Any, int]) -> Matrix:
         edges = []

@@ -211,3 +211,12 @@ def test_feature_bank():
     assert len(matrices) == 6
     assert matrices["gauss(0.125)[c]"] == pytest.approx(pairwise.rbf_kernel(X[:, 2:], gamma=1 / 8))
     assert matrices["poly3[a,b,c]"] == pytest.approx((1 + X @ X.T) ** 3)
+
+
+def test_a_fitted_model_ignores_later_changes_to_the_graph():
+    graph = nx.path_graph(8)
+    clf = NCMKClassifier([Diffusion(graph)]).fit([0, 1, 6, 7], [0, 0, 1, 1])
+    before = clf.decision_function([2, 5])
+    graph.add_edge(2, 7, weight=9)
+    assert clf.decision_function([2, 5]) == pytest.approx(before)
+    assert clf.fit([0, 1, 6, 7], [0, 0, 1, 1]).predict([2]) == 1
