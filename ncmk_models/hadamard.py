@@ -14,11 +14,13 @@ from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.minimax.stack import SMALL_KERNELS, SMALL_ROWS, MatrixStack, Stack
 from ncmk_solvers.options import require_count
 
-from .gram import Gram, Table
+from .gram import Gram, Stored, Table
 from .matrices import named_matrices, training_grams
 from .tiles import Tiles
 
 MAX_KERNELS = 5_000_000
+_HELD = 8e7
+"""Bytes up to which reading base kernels back beats computing them again."""
 _COSTLY = 6.0
 """Nanoseconds an entry above which a table is worth keeping."""
 
@@ -129,19 +131,27 @@ class Products(Stack):
         ]
         return Products(grams, self.terms)
 
-    def cached(self, budget: float) -> "Products":
-        tables = [
-            table for table in dict.fromkeys(g.table for g in self.grams) if table.cost > _COSTLY
-        ]
-        chosen = sorted(tables, key=lambda table: -table.cost)[
-            : int(budget / (8 * math.prod(self.grams[0].table.shape)))
-        ]
-        if self._small or not chosen:
+    def cached(self, budget: float, square: bool = True) -> "Products":
+        """Hold the base kernels if they are few megabytes, or else the costly tables that fit.
+
+        `square` says that the left and the right samples are the same.
+        """
+        entries, M = math.prod(self.grams[0].table.shape), len(self.grams)
+        if self._small or all(gram.plain and isinstance(gram.table, Stored) for gram in self.grams):
             return self
+        if 8 * M * entries <= min(budget, _HELD):
+            held = self._tiles.evaluate(
+                np.arange(M)[:, None], np.arange(self.size), symmetric=square
+            )
+            grams = [
+                Gram(g.name, Stored(K, g.diagonal())) for g, K in zip(self.grams, held, strict=True)
+            ]
+            return Products(grams, self.terms)
+        costly = [table for table in self._tiles.tables if table.cost > _COSTLY]
+        chosen = sorted(costly, key=lambda table: -table.cost)[: int(budget / (8 * entries))]
         stored = {table: table.stored() for table in chosen}
-        return Products(
-            [replace(g, table=stored.get(g.table, g.table)) for g in self.grams], self.terms
-        )
+        grams = [replace(g, table=stored.get(g.table, g.table)) for g in self.grams]
+        return Products(grams, self.terms) if chosen else self
 
     def dense(self, rows: Array | None = None) -> Array:
         if self._small:

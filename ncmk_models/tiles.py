@@ -101,7 +101,8 @@ class Tiles:
             count = min(
                 width, ways * -(-width // (ways * (max(160, width // 16) if symmetric else _WIDTH)))
             )
-            edges = [width * k // count for k in range(count + 1)]
+            # Multiples of 32 spare the vectorised loops their slow remainders.
+            edges = sorted({width * k // count // 32 * 32 for k in range(count)} | {width})
             spread(sweep, list(map(slice, edges[:-1], edges[1:]))[::-1], parallel)
         return out
 

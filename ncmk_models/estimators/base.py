@@ -276,7 +276,7 @@ class KernelLearner(BaseEstimator):
                 if not len(self.support_):
                     return np.repeat(self.intercept_[:, None], n, axis=1)
                 K = Products(self._bank.grams(batch), self._terms)
-                K = K.cached(1e6 * self.cache_size / 2) if len(machines) > 1 else K
+                K = K.cached(1e6 * self.cache_size / 2, square=False) if len(machines) > 1 else K
                 found.append([machine.decide(K) for machine in machines])
         decisions = np.hstack(found)
         if not np.isfinite(decisions).all():

@@ -164,7 +164,9 @@ def test_regression_follows_the_units_of_the_target():
     target = X[:, 0] * X[:, 1]
     small, large = (NCMKRegressor().fit(X, t).predict(Z) for t in (target, 1e6 * target + 5e8))
     assert (large - 5e8) / 1e6 == pytest.approx(small, abs=1e-6)
-    assert NCMKRegressor().fit(X, np.full(60, 7.0)).predict(Z) == pytest.approx(7.0, abs=0.1)
+    constant = NCMKRegressor().fit(X, np.full(60, 7.0))
+    assert constant.duality_gap_ == 0
+    assert constant.predict(Z) == pytest.approx(7.0)
 
 
 def test_an_early_stop_warns():

@@ -44,7 +44,7 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
     problem = replace(problem, kernels=kernels)
     path = _Path(problem)
     best_gap, idle = np.inf, 0
-    interior = None
+    interior, spent = None, 1e-12 * (path.w @ path.z)
     for _ in range(_MAX_STEPS if path.n else 0):
         point = path.certificate()
         if interior is None or point.gap <= interior.gap or point.diverged:
@@ -60,7 +60,8 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
         direction = path.factorise()
         affine = direction(-path.w * path.z)
         # Users want exact zeros in α and σ, so the interior point itself is the last resort.
-        if point.gap <= max(10 * run.tol, run.tol**0.75):
+        # An optimum of zero has no relative gap until the vertex lands on it.
+        if point.gap <= max(10 * run.tol, run.tol**0.75) or path.w @ path.z < spent:
             run.offer(certify(problem, *path.vertex(affine)))
             if run.stop() or (interior.gap <= 1e-4 * run.tol):
                 break

@@ -18,6 +18,7 @@ from ..minimax.certificate import Certificate
 from ..minimax.problem import Minimax
 from ..minimax.stack import MatrixStack
 from ..minimax.weights import Simplex
+from ..options import Options
 from ..registry import NativeBackend
 from . import groups, interior_point
 from .finish import finish
@@ -133,7 +134,7 @@ def _minimise_model(svm: Svm, point: Certificate, H: Array) -> Array:
         ones,
         np.arange(n),
     )
-    run = svm.run.inner(1e-11)
+    run = Run(Options(1e-11, verbose=False))
     interior_point.solve(replace(model, upper=1 + abs(E).sum() + abs(e).sum() * ones), run)
     return run.best.alpha[:T] if run.best else point.sigma
 

@@ -37,8 +37,10 @@ class Svm:
         self.to_gamma = -np.linalg.pinv(groups.columns)
         ends = (p.lower * groups.factor, p.upper * groups.factor)
         self.low, self.high = np.minimum(*ends), np.maximum(*ends)
-        self.largest = int(math.sqrt(run.memory / 2 / 8))
+        self.largest = int(math.sqrt(run.memory / 2 / 8 / 2))
         self.stalled = False
+        self._block: tuple[Array, Array, Array] | None = None
+        """The last round's weights, variables and matrix, which the next step can often reuse."""
         self.rng = np.random.default_rng(0)
         self.alpha = alpha
         self.K_v = p.kernels.apply(p.coefficients(alpha))
@@ -91,6 +93,12 @@ class Svm:
 
     def hessian(self, sigma: Array, chosen: Array) -> Array:
         """Return G(σ) + R on the chosen variables, scaled to the variables z = factor · α."""
+        if self._block is not None and self._block[0] is sigma:
+            place = np.full(len(self.alpha), -1)
+            place[self._block[1]] = np.arange(len(self._block[1]))
+            if (place[chosen] >= 0).all():
+                return self._block[2].take(place[chosen], axis=0).take(place[chosen], axis=1)
+        self._block = None
         p, factor = self.problem, self.groups.factor[chosen]
         Q = p.kernels.combine(sigma, p.rows[chosen])
         if ((scale := p.signs[chosen] / factor) != 1).any():
@@ -124,7 +132,7 @@ class Svm:
         p, groups = self.problem, self.groups
         restless = int((abs(self.score[self.free]) > eps / 6).sum())
         count = min(len(self.free), 2 * restless) + _NEWCOMERS
-        count = len(p.c) if 1.3 * count > len(p.c) else count
+        count = len(p.c) if count + _NEWCOMERS >= len(p.c) else count
         chosen = self.choose(min(count, self.largest), eps / 6)
         if len(chosen) == len(p.c):
             # Nothing outside can undo the work, and steps cost far less than another round.
@@ -135,6 +143,7 @@ class Svm:
         spare = np.searchsorted(groups.member[chosen], loose)
         chosen = np.insert(chosen, spare, [self.members[g][0] for g in loose])
         Q, factor = self.hessian(sigma, chosen), groups.factor[chosen]
+        self._block = (sigma, chosen, Q) if not len(spare) else None
         start = factor * self.alpha[chosen]
         z, score, low, high = start.copy(), self.score[chosen], self.low[chosen], self.high[chosen]
         Q[spare] = Q[:, spare] = score[spare] = 0.0
