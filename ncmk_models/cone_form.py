@@ -5,6 +5,7 @@ with q_t ≥ ½ α'G_t α. Each of those is a second-order cone, and σ and γ a
 """
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import sparse
@@ -12,14 +13,13 @@ from scipy.linalg import lapack
 
 from ncmk_solvers.arrays import Array, Matrix
 from ncmk_solvers.conic.problem import Cone, ConicProblem, Constraint
+from ncmk_solvers.minimax.problem import Minimax
 
-from .model import Model
-from .schur import legend, symbols
+from .schur import legend
 
 
-def derive_socp(model: Model) -> ConicProblem:
+def derive_socp(p: Minimax, name: str, say: Mapping[str, str]) -> ConicProblem:
     """Return the cone form, as the minimisation of minus the SVM's objective."""
-    p, say = model.problem, symbols(model)
     n, T = len(p.c), len(p.kernels)
     support = p.nonnegative_weights.support_model(T)
     variables = {"alpha": n, "q": T, **support.variables}
@@ -47,10 +47,8 @@ def derive_socp(model: Model) -> ConicProblem:
         ("delta", Cone.NONNEGATIVE, -identity[above], p.upper[above], f"α ≤ {say['upper']}"),
     ]
     rows += [Constraint(name, K, {"alpha": M}, g, text) for name, K, M, g, text in linear if len(g)]
-    title = f"{model.name}: {T} second-order cones"
-    return ConicProblem(
-        variables, cost, [*rows, *support.constraints], 0.0, title, goal, legend(model)
-    )
+    title = f"{name}: {T} second-order cones"
+    return ConicProblem(variables, cost, [*rows, *support.constraints], 0.0, title, goal, legend(p))
 
 
 def _root(K: Array) -> Array:

@@ -12,7 +12,11 @@ from ncmk_solvers.minimax.problem import Minimax
 from ncmk_solvers.minimax.stack import Stack
 from ncmk_solvers.minimax.weights import Simplex, WeightSet
 
+from .cone_form import derive_socp
 from .hadamard import hadamard_products
+from .schur import derive_lmi
+
+_SYMBOLS = {"c": "c", "lower": "lower", "upper": "upper", "ridge": "R", "A": "A'", "a": "a"}
 
 
 def as_stack(K: Any) -> Stack:
@@ -62,7 +66,7 @@ class Model:
         if not isinstance(weights, WeightSet | None):
             raise InvalidInput(f"weights must be a weight set such as Simplex(), not {weights!r}.")
         self.name = name
-        self.symbols = symbols or {}
+        self.symbols = {**_SYMBOLS, **(symbols or {})}
         self.problem = Minimax(
             kernels,
             (weights or Simplex()).bind(kernels),
@@ -83,15 +87,11 @@ class Model:
 
     def lmi(self) -> ConicProblem:
         """Return the abstract LMI model: readable, and independent of any solver."""
-        from .schur import derive_lmi
-
-        return derive_lmi(self)
+        return derive_lmi(self.problem, self.name, self.symbols)
 
     def socp(self) -> ConicProblem:
         """Return Lanckriet's cone form, which needs weights that are not negative."""
-        from .cone_form import derive_socp
-
-        return derive_socp(self)
+        return derive_socp(self.problem, self.name, self.symbols)
 
     def picos(self) -> Any:
         """Return the LMI as a PICOS problem to edit and pass to `solve(model, edited=...)`.

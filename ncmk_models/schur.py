@@ -9,6 +9,7 @@ r'(G(σ) + R)⁻¹r + 2k, with k = δ'upper − β'lower − γ'a. By the Schur 
 that exactly when [G(σ) + R, r; r', u − 2k] is positive semidefinite.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,6 @@ from scipy import sparse
 from ncmk_solvers.arrays import Array, Matrix
 from ncmk_solvers.conic.problem import Cone, ConicProblem, Constraint
 from ncmk_solvers.minimax.problem import Minimax
-
-from .model import Model
 
 
 class Multiplier(NamedTuple):
@@ -42,9 +41,11 @@ def multipliers(p: Minimax) -> list[Multiplier]:
     return [multiplier for multiplier in every if len(multiplier.in_k)]
 
 
-def derive_lmi(model: Model) -> ConicProblem:
-    """Return the SDP: minimise u subject to the LMI, σ in W, β ≥ 0 and δ ≥ 0."""
-    p = model.problem
+def derive_lmi(p: Minimax, title: str, say: Mapping[str, str]) -> ConicProblem:
+    """Return the SDP: minimise u subject to the LMI, σ in W, β ≥ 0 and δ ≥ 0.
+
+    `say` gives the printed name of each part of the declaration.
+    """
     n, T = len(p.c), len(p.kernels)
     size = (n + 1) ** 2
 
@@ -70,34 +71,27 @@ def derive_lmi(model: Model) -> ConicProblem:
         variables={name: M.shape[1] for name, M in terms.items()},
         cost={"u": np.ones(1)},
         constraints=[
-            Constraint("lmi", Cone.PSD, terms, offset, _picture(model)),
+            Constraint("lmi", Cone.PSD, terms, offset, _picture(p, say)),
             *p.weights.constraints(T),
             *signs,
         ],
-        title=f"{model.name}: an LMI of order {n + 1}",
+        title=f"{title}: an LMI of order {n + 1}",
         goal="minimise    u",
-        legend=[*legend(model), "u is twice the SVM objective"],
+        legend=[*legend(p), "u is twice the SVM objective"],
     )
 
 
 _LETTERS = {"beta": "β", "gamma": "γ", "delta": "δ"}
 
 
-def symbols(model: Model) -> dict[str, str]:
-    """Return what to call each part of the declaration in print."""
-    generic = {"c": "c", "lower": "lower", "upper": "upper", "ridge": "R", "A": "A'", "a": "a"}
-    return {**generic, **model.symbols}
-
-
-def legend(model: Model) -> list[str]:
+def legend(p: Minimax) -> list[str]:
     """Return the lines that define G(σ)."""
-    names = model.kernel_names
+    names = p.kernels.names
     listed = ", ".join(names[:10]) + (f", … ({len(names)} in all)" if len(names) > 10 else "")
     return ["G(σ) = Σ σ_t G_t, where G_t is K_t with the variables' signs", f"K_t = {listed}"]
 
 
-def _picture(model: Model) -> str:
-    p, say = model.problem, symbols(model)
+def _picture(p: Minimax, say: Mapping[str, str]) -> str:
     below, above = np.isfinite(p.lower), np.isfinite(p.upper)
     G = "G(σ)" + f" + {say['ridge']}" * bool(p.ridge.any())
     r = say["c"] + " + β" * bool(below.any())
