@@ -40,7 +40,8 @@ def derive_socp(p: Minimax, name: str, say: Mapping[str, str]) -> ConicProblem:
     identity = sparse.eye_array(n, format="csr")
     below, above = np.isfinite(p.lower), np.isfinite(p.upper)
     floor = say["lower"] if p.lower[below].any() else "0"
-    equality = f"({say['A']})'α = {say['a'] if p.a.any() else 0}"
+    A = say["A"].removesuffix("'") if say["A"].endswith("'") else say["A"] + "'"
+    equality = f"{A}α = {say['a'] if p.a.any() else 0}"
     linear = [
         ("gamma", Cone.ZERO, p.A, -p.a, equality),
         ("beta", Cone.NONNEGATIVE, identity[below], -p.lower[below], f"α ≥ {floor}"),
