@@ -118,7 +118,7 @@ class _Path:
         self.w = np.concatenate([self.side * (self.alpha[m][self.at] - self.edge), sigma])
         self._evaluate()
         gradient = p.c[m] - self.G_alpha[m] - p.ridge[m] * self.alpha[m]
-        mu = float((abs(gradient) + abs(p.c).max()) @ inset) / max(self.n, 1) or 1.0
+        mu = float((abs(gradient) + abs(p.c).max()) @ inset) / max(10 * self.n, 1) or 1.0
         mu_sigma = max(mu, float(sigma[: self.T] @ self.q) / len(sigma))
         self.z = np.repeat([mu, mu_sigma], [self.k, len(sigma)]) / self.w
         E = self.weights.tangent(sigma[: self.T]).E
@@ -189,7 +189,7 @@ class _Path:
         # q is not linear in α, so its imbalance between kernels can outlast the products w∘z.
         # Letting them run ahead of it jams the iterate against the boundary.
         target = max(centring * mu, min(0.01 * imbalance / len(w), mu))
-        step = direction(target - w * z - t * affine.w * affine.z)
+        step = direction(target - w * z - min(1.0, 3 * t) * affine.w * affine.z)
         t = min(1.0, 0.99 * self._longest(step))
         if not (t > 1e-12 and abs(step.alpha).max() < 1e100 and (w / z).min() > 1e-200):
             return False
