@@ -142,6 +142,13 @@ def test_a_run_without_answers_gives_a_report(run, status):
     assert (folder / "report-files/notes.txt").exists()
 
 
+def test_crowded_figures_name_every_solver_once(run):
+    names = [f"solver {i}" for i in range(13)]
+    folder = run([row(name, "p", 1 + i, gap=None) for i, name in enumerate(names)])
+    texts = Page(write_report(folder).read_text()).texts
+    assert [words for tag, words in texts if tag == ["text"] and words in names] == names
+
+
 def test_no_rows_is_an_error(run):
     with pytest.raises(InvalidInput, match="no results"):
         write_report(run([]))

@@ -22,7 +22,7 @@ def _agreement_on(answers: pd.DataFrame) -> Row:
         "tolerance": answers["tol"].iloc[0],
         "solvers": solvers,
         "verdict": _names(answers["status"]),
-        "objective": f"{middle:.8g}" if len(values) else None,
+        "objective": f"{middle:#.8g}" if len(values) else None,
         "spread": (values.max() - values.min()) / max(1, abs(middle)) if solvers > 1 else np.nan,
         "published": f"{published:.8g}" if pd.notna(published) else None,
         "from published": (values - published).abs().max() / max(1, abs(published)),

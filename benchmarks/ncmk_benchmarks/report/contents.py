@@ -13,7 +13,7 @@ from ..store import read_rows
 from .checks import agreement, failures, false_claims, not_run
 from .comparison import comparison
 from .document import Report, Row, Section, Table, count, text
-from .ranking import every_time, ranking
+from .ranking import every_time, fastest_first, ranking
 from .trends import accuracy, scaling
 from .trials import merge_repeats
 
@@ -94,5 +94,5 @@ def assemble(directory: Path, compare: Path | None = None) -> Report:
         text(last["title"] or last["suite"]),
         text(f"Suite {last['suite']} · {extent} · {last['finished'][:10]}"),
         sections,
-        sorted(set(trials.get("solver", []))),
+        fastest_first(trials),
     )

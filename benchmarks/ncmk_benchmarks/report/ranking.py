@@ -5,7 +5,7 @@ import pandas as pd
 
 from .document import Chart, Panel, Section, Table, count, text
 from .metrics import choose_shift, performance_profile, shifted_geometric_mean
-from .trials import comparable
+from .trials import CONDITIONS, comparable
 
 
 def rank(group: pd.DataFrame, shift: float) -> pd.DataFrame:
@@ -35,6 +35,14 @@ def rank(group: pd.DataFrame, shift: float) -> pd.DataFrame:
     }
     table = pd.DataFrame(columns).rename_axis("solver").reset_index()
     return table.sort_values(["of", "relative"], ascending=[False, True])
+
+
+def fastest_first(trials: pd.DataFrame) -> list[str]:
+    """Return the solvers by their mean place in each problem, which orders the legends."""
+    if trials.empty:
+        return []
+    places = trials.groupby([*CONDITIONS, "fingerprint"], dropna=False)["charged"].rank()
+    return list(places.groupby(trials["solver"]).mean().sort_values(kind="stable").index)
 
 
 def _finding(where: str, table: pd.DataFrame, total: int) -> str:

@@ -48,8 +48,9 @@ def scaling(trials: pd.DataFrame) -> Section:
             section.charts.append(
                 Chart("scaling", f"Cost against N: {name}", note, "lines", panels)
             )
-            fits = _exponents(series)
-            section.tables.append(Table("exponents", f"Exponents: {name}", _FIT, fits))
+            fits, folded = _exponents(series), bool(section.tables)
+            if len(fits):
+                section.tables.append(Table("exponents", f"Exponents: {name}", _FIT, fits, folded))
             if len(fits) > 1 and not section.findings:
                 low, high = (
                     f"N^{fit['time exponent']:.1f} ({text(fit['solver'])})"
