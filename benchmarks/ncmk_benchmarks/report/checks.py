@@ -13,6 +13,10 @@ def _names(names: pd.Series) -> str:
     return ", ".join(sorted(map(text, set(names))))
 
 
+def _reason(messages: pd.Series) -> str:
+    return " ".join(messages.iloc[0].split())
+
+
 def _agreement_on(answers: pd.DataFrame) -> Row:
     values = answers.loc[answers["status"] == "optimal", "objective"].astype(float)
     middle, published = values.median(), answers["reference"].astype(float).max()
@@ -64,7 +68,7 @@ def _incidents(rows: list[Row]) -> pd.DataFrame:
     return groups.agg(
         runs=("status", "size"),
         error=("error", "max"),
-        reason=("message", "first"),
+        reason=("message", _reason),
         log=("log", "first"),
     ).reset_index()
 
@@ -112,7 +116,7 @@ def not_run(rows: list[Row]) -> Section:
     section = Section("Not run")
     if skipped := [row for row in rows if row["status"] in NOT_RUN]:
         groups = pd.DataFrame(skipped).groupby(["status", "solver"])
-        table = groups.agg(problems=("problem", "nunique"), reason=("message", "first"))
+        table = groups.agg(problems=("problem", "nunique"), reason=("message", _reason))
         table = table.reset_index()
         for status, part in table[table["status"] != "unsupported"].groupby("status"):
             section.findings.append(f"Not run because {status}: {_names(part['solver'])}.")
