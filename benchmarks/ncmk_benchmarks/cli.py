@@ -1,0 +1,76 @@
+"""The `ncmk-bench` command. Heavy libraries are imported inside the commands."""
+
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ncmk_models.cli.output import one_line_warnings, plain, say
+from ncmk_solvers.errors import NCMKError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+_SUITES = "A TOML file, or quick, solvers, sdplib, speed, table1 or simplemkl."
+
+
+@app.callback()
+def _root() -> None:
+    """Benchmark solvers, with every answer verified and every limit enforced."""
+
+
+@app.command("run")
+def run_suite(
+    suite: Annotated[str, typer.Argument(help=_SUITES)],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The folder of results.")],
+    data_dir: Annotated[
+        Path | None, typer.Option(help="The folder of public sets. By default, NCMK_DATA.")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    only: Annotated[
+        str | None, typer.Option(help='Only jobs with this text in "problem: solver".')
+    ] = None,
+) -> None:
+    """Run a suite, or resume it, and report on it."""
+    from .runner import run
+
+    run(suite, out, data_dir=data_dir, scheduler=scheduler, only=only)
+    report(out)
+
+
+@app.command()
+def report(
+    directory: Annotated[Path, typer.Argument(help="The folder of a run.")],
+    compare: Annotated[Path | None, typer.Option(help="Another run to set beside it.")] = None,
+) -> None:
+    """Print a run's table, and write its report."""
+    from .report import print_summary
+
+    print_summary(directory)
+    if find_spec("matplotlib") and find_spec("jinja2"):
+        from .report import write_report
+
+        print(f"Report: {plain(write_report(directory, compare))}")
+    else:
+        print(f'For the report: pip install "ncmk[bench]"; ncmk-bench report {plain(directory)}')
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and return its exit status. An error takes one line."""
+    try:
+        with one_line_warnings():
+            return app(list(arguments) or ["--help"], "ncmk-bench", standalone_mode=False) or 0
+    except (NCMKError, OSError, ValueError) as error:
+        path = getattr(error, "filename", None)
+        say("error", f"{path}: {getattr(error, 'strerror', '')}." if path else error)
+        return 1
+    except Exception as error:
+        if (usage := getattr(error, "format_message", None)) is None:
+            raise
+        say("error", f"{usage()} See --help.")
+        return 2
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))
