@@ -22,7 +22,7 @@ from ncmk_models.variants import classifier_model
 from ncmk_solvers.errors import BackendUnavailable, ProblemTooLarge, Unsupported
 from ncmk_solvers.registry import backend
 
-from .jobs import Call, Job, Recipe
+from .jobs import Call, Job, Recipe, sent
 from .references import Code
 from .store import Row
 
@@ -67,7 +67,8 @@ def warm_up(job: Job) -> Row:
     """Import the task's function, or solve a tiny model as the job will."""
     if isinstance(job.work, Call):
         job.work.function.load()
-        from . import datasets  # noqa: F401
+        if job.work.data:
+            from . import datasets  # noqa: F401
     else:
         tiny = replace(job, work=_TINY, facts={**job.facts, "time_limit": job.warm_up_limit})
         run = _solver(tiny)
@@ -146,9 +147,8 @@ def _figures(answer: Any) -> Row:
 
 
 def _task(call: Call) -> Callable[[], Row]:
-    from . import datasets
-
-    function, datasets.sent = call.function.load(), call.data
+    function = call.function.load()
+    sent.update(call.data)
     if call.data_dir and Path(call.data_dir).is_dir():
         os.environ["NCMK_DATA"] = call.data_dir
 
@@ -157,7 +157,7 @@ def _task(call: Call) -> Callable[[], Row]:
         try:
             measurements = function(**call.arguments)
         finally:
-            datasets.sent = {}
+            sent.clear()
         took = time.perf_counter() - started
         if not isinstance(measurements, dict):
             raise TypeError(f"{call.function} must return a dict of measurements.")

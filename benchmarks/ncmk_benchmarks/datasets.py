@@ -13,6 +13,8 @@ from ncmk_models.data import load_dataset
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
 
+from .jobs import sent
+
 BUNDLED = {"wdbc": "load_breast_cancer", "wine": "load_wine", "digits": "load_digits"}
 OPENML = {
     "adult": 1590,
@@ -27,9 +29,6 @@ OPENML = {
     "vehicle": 54,
 }
 Data = tuple[Array, Array]
-
-sent: dict[str, Data] = {}
-"""The sets that came with the job in hand, so that a worker needs no folder of its own."""
 
 
 def folder(data_dir: str | os.PathLike[str] | None = None) -> Path | None:

@@ -18,6 +18,9 @@ _PROBLEM = ("data", "variant", "kernels", "n", "T", "reference")
 _METHOD = ("backend", "form", "tol", "summary")
 _FIGURES = ("claimed", "objective", "gap", "dimacs", "iterations", "seconds")
 
+sent: dict[str, tuple[Array, Array]] = {}
+"""The sets that came with the job in hand, so that a worker needs no folder of its own."""
+
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
