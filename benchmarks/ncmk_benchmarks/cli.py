@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ncmk_models.cli.output import one_line_warnings, plain, say
-from ncmk_solvers.errors import NCMKError
+from ncmk_models.cli.output import plain, run_command
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 _SUITES = "A TOML file, or quick, solvers, sdplib, speed, table1 or simplemkl."
@@ -57,19 +56,7 @@ def report(
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run a command and return its exit status. An error takes one line."""
-    try:
-        with one_line_warnings():
-            return app(list(arguments) or ["--help"], "ncmk-bench", standalone_mode=False) or 0
-    except (NCMKError, OSError, ValueError) as error:
-        path = getattr(error, "filename", None)
-        say("error", f"{path}: {getattr(error, 'strerror', '')}." if path else error)
-        return 1
-    except Exception as error:
-        if (usage := getattr(error, "format_message", None)) is None:
-            raise
-        say("error", f"{usage()} See --help.")
-        return 2
+    return run_command(app, "ncmk-bench", arguments)
 
 
 def main() -> None:

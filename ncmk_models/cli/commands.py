@@ -1,6 +1,5 @@
 """The commands and their options."""
 
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,10 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ncmk_solvers.errors import NCMKError
-
 from . import options as o
-from .output import one_line_warnings, require_output, say
+from .output import require_output, run_command
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -179,27 +176,7 @@ def solvers() -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run a command and return its exit status. Errors and warnings take one line each."""
-    try:
-        with one_line_warnings():
-            status = app(list(arguments) or ["--help"], "ncmk", standalone_mode=False)
-            sys.stdout.flush()
-            return status or 0
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        say("error", f"{error.filename}: {error.strerror}." if error.filename else error)
-    except (NCMKError, ValueError) as error:
-        say("error", error)
-    except MemoryError:
-        say("error", "Out of memory. Use fewer rows or columns.")
-    except Exception as error:
-        # The class of usage errors is click's or typer's own, by typer's version.
-        if not hasattr(error, "format_message"):
-            raise
-        say("error", f"{error.format_message()} See --help.")
-        return 2
-    return 1
+    return run_command(app, "ncmk", arguments)
 
 
 def main() -> None:

@@ -4,12 +4,12 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ncmk_solvers.errors import InvalidInput
+from ncmk_solvers.errors import InvalidInput, NCMKError
 
 
 def plain(text: Any) -> str:
@@ -54,3 +54,27 @@ def require_output(out: Path, source: Path | None) -> None:
         raise InvalidInput(f"There is no folder {target.parent}. Create it, or change --out.")
     if not all(os.access(path, os.W_OK) for path in (target.parent, target) if path.exists()):
         raise InvalidInput(f"{out} cannot be written. Check its permissions, or change --out.")
+
+
+def run_command(app: Callable[..., Any], name: str, arguments: Sequence[str]) -> int:
+    """Run a command and return its exit status. Errors and warnings take one line each."""
+    try:
+        with one_line_warnings():
+            status = app(list(arguments) or ["--help"], name, standalone_mode=False)
+            sys.stdout.flush()
+            return status or 0
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        say("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+    except (NCMKError, ValueError) as error:
+        say("error", error)
+    except MemoryError:
+        say("error", "Out of memory. Use fewer rows or columns.")
+    except Exception as error:
+        # The class of usage errors is click's or typer's own, by typer's version.
+        if not hasattr(error, "format_message"):
+            raise
+        say("error", f"{error.format_message()} See --help.")
+        return 2
+    return 1

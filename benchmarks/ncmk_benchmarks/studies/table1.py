@@ -59,7 +59,16 @@ def tables(rows: Sequence[dict[str, Any]]) -> list[Table]:
             accuracies.append([data, features, *cells])
             gain = part["NCMK"] - part["MKL"]
             record = f"{(gain > 0).sum()} / {(gain == 0).sum()} / {(gain < 0).sum()}"
-            tests.append([data, features, len(part), round(gain.mean(), 4) + 0.0, record, corrected_t_test(gain)])
+            tests.append(
+                [
+                    data,
+                    features,
+                    len(part),
+                    round(gain.mean(), 4) + 0.0,
+                    record,
+                    corrected_t_test(gain),
+                ]
+            )
     return [
         (
             "Table I: test accuracy",
