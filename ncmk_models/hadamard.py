@@ -78,7 +78,9 @@ class Products(Stack):
     def __len__(self) -> int:
         return len(self.terms)
 
-    def __getitem__(self, t: int) -> Array:
+    def __getitem__(self, t: int | slice) -> Any:
+        if isinstance(t, slice):
+            return [self[i] for i in range(len(self))[t]]
         return self.take(np.array([t])).dense()[0].copy()
 
     def __iter__(self) -> Iterator[Array]:

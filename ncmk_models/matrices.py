@@ -1,17 +1,14 @@
 """Checks on the kernel matrices that users bring. Built-in kernels need none."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
 from ncmk_solvers.arrays import Array, numbers
 from ncmk_solvers.errors import InvalidInput
-from ncmk_solvers.minimax.certificate import indefinite
-from ncmk_solvers.minimax.stack import ROUNDING
+from ncmk_solvers.minimax.definiteness import ROUNDING, indefinite, require_definite
 from ncmk_solvers.threads import allowed, own_threads, spread
 
 from .gram import Gram, Stored
@@ -75,13 +72,14 @@ def require_finite(name: str, K: Array) -> None:
 
 
 def _check_entries(name: str, K: Array, probe: Array) -> None:
-    """Refuse entries that are not finite or not symmetric.
+    """Refuse entries that are not finite, not symmetric, or larger than the diagonal allows.
 
     Reading K against its transpose is slow, so first K·probe is compared with probe·K, in one
     pass through memory. Any bad entry shows in their difference.
     """
     limit = ROUNDING * abs(K.diagonal()).max()
     height = max(8, 50_000 // len(K))
+    extremes: list[float] = []
 
     def difference(tops: range) -> Array:
         found = np.zeros(len(K))
@@ -89,12 +87,18 @@ def _check_entries(name: str, K: Array, probe: Array) -> None:
             for rows in (slice(top, top + height) for top in tops):
                 found[rows] += K[rows] @ probe
                 found -= probe[rows] @ K[rows]
+                extremes.append(max(K[rows].max(), -K[rows].min()))
         return found
 
     tops, ways = range(0, len(K), height), allowed() if len(K) > 700 else 1
     parts = spread(difference, [tops[way::ways] for way in range(ways)])
-    if np.isfinite(parts).all() and abs(np.sum(parts, axis=0)).max() <= limit:
-        return
+    if not (np.isfinite(parts).all() and abs(np.sum(parts, axis=0)).max() <= limit):
+        _find_bad_entry(name, K, limit)
+    if max(extremes) > K.diagonal().max() + 2 * limit:
+        raise indefinite(name)
+
+
+def _find_bad_entry(name: str, K: Array, limit: float) -> None:
     require_finite(name, K)
     i, j = np.unravel_index(abs(K - K.T).argmax(), K.shape)
     if abs(K[i, j] - K[j, i]) > limit:
@@ -106,7 +110,8 @@ def _check_entries(name: str, K: Array, probe: Array) -> None:
 
 def _check_definite(name: str, K: Array, sample: Array) -> None:
     largest = K.diagonal().max()
-    part = K.copy() if len(sample) == len(K) else K[np.ix_(sample, sample)]
-    np.einsum("ii->i", part)[:] += ROUNDING * math.sqrt(len(part)) * largest + 1e-300
-    if K.diagonal().min() < -ROUNDING * largest or lapack.dpotrf(part.T, lower=1, overwrite_a=1)[1]:
+    if K.diagonal().min() < -ROUNDING * largest:
         raise indefinite(name)
+    require_definite(
+        name, K.copy() if len(sample) == len(K) else K[np.ix_(sample, sample)], largest
+    )

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ncmk_solvers.conic.size import require_room
 from ncmk_solvers.errors import InvalidInput, Unsupported
+from ncmk_solvers.memory import require_room
 from ncmk_solvers.minimax.certificate import Certificate, certify
 from ncmk_solvers.minimax.weights import NonnegativeWeights
 from ncmk_solvers.native import interior_point
@@ -92,7 +92,9 @@ def solve(
     status = details["claimed"].unconfirmed()
     if point is not None and point.gap <= tol:
         status = Status.OPTIMAL
-    elif (point is not None and point.diverged) or (not needs_lmi and _has_ray(model, status)):
+    elif (point is not None and point.diverged) or (
+        not needs_lmi and _has_ray(model, status, options)
+    ):
         status, point = Status.INFEASIBLE, None
     point = point or _no_point(model)
     if "status" not in details:
@@ -116,7 +118,7 @@ def _solve_native(
         solved = run.seconds
         # Solvers update their products step by step; the verdict rests on fresh ones.
         point = run.best
-        if point is not None and not point.diverged:
+        if point is not None:
             point = certify(p, point.sigma, point.alpha, point.gamma)
     return point, {
         "solver": " + ".join(run.methods) or method.name,
@@ -127,17 +129,19 @@ def _solve_native(
     }
 
 
-def _has_ray(model: Model, status: Status) -> bool:
+def _has_ray(model: Model, status: Status, options: Options) -> bool:
     """Ask the interior point whether a solver gave up because a hard margin has no solution.
 
     The LMI is then only weakly infeasible, which conic solvers cannot prove, and SMO just crawls.
     """
     p = model.problem
     gave_up = status in (Status.INACCURATE, Status.ITERATION_LIMIT, Status.FAILED)
-    if not (gave_up and p.open_ended.any() and interior_point.BACKEND.memory(p) < 2e8):
+    if options.max_iterations or not (
+        gave_up and p.open_ended.any() and interior_point.BACKEND.memory(p) < 2e8
+    ):
         return False
-    run = Run(Options(verbose=False))
-    with own_threads():
+    run = Run(Options(time_limit=options.time_limit, verbose=False))
+    with own_threads(options.threads):
         interior_point.solve(p, run)
     return run.stop() is Status.INFEASIBLE
 

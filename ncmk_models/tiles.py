@@ -7,7 +7,7 @@ import numpy as np
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.threads import allowed, spread
 
-from .gram import Gram, Index, Stored
+from .gram import Gram, Index, Stored, Table
 
 _TILE = 1 << 17
 """Entries of one computed table in a tile, chosen to stay in a core's cache."""
@@ -25,9 +25,7 @@ class Tiles:
         self.links = np.array(
             [(numbering[g.table], g.slope, -1 if g.plain else g.power) for g in grams], float
         )
-        stored = [table.matrix if isinstance(table, Stored) else None for table in self.tables]
-        self.stored = np.array([matrix is not None for matrix in stored])
-        self.addresses = np.array([0 if K is None else K.ctypes.data for K in stored])
+        self.stored = np.array([isinstance(table, Stored) for table in self.tables])
         self.shape = self.tables[0].shape
         self.left, self.right = (np.zeros((len(grams), 2, n)) for n in self.shape)
         for m, gram in enumerate(grams):
@@ -52,6 +50,9 @@ class Tiles:
         """
         from .loops import accumulate
 
+        # The loop checks no index, so numpy checks them here.
+        rows = np.arange(self.shape[0])[rows]
+        columns = None if columns is None else np.arange(self.shape[1])[columns]
         width = self.shape[1] if columns is None else len(columns)
         out = np.zeros((len(terms) if sigma is None else 1, len(rows) if v is None else 1, width))
         strides = (out[0].size * (sigma is None), width * (v is None))
@@ -64,7 +65,8 @@ class Tiles:
         tables, links[:, 0] = np.unique(links[:, 0].astype(int), return_inverse=True)
         computed = np.flatnonzero(~self.stored[tables])
         gathered = self.stored[tables] & (columns is not None)
-        starts = self.addresses[tables, None] + rows * (8 * self.shape[1])
+        origins = np.array([_address(self.tables[p]) for p in tables], np.int64)
+        starts = origins[:, None] + rows * (8 * self.shape[1])
 
         def sweep(span: slice) -> None:
             index: Index = span if columns is None else columns[span]
@@ -134,3 +136,8 @@ class Tiles:
             return total
 
         return sum(spread(band, range(len(pieces))), np.zeros((M, M + 1)))
+
+
+def _address(table: Table) -> int:
+    """Return where a stored table begins. Never keep it: a copy or a pickle lives elsewhere."""
+    return table.matrix.ctypes.data if isinstance(table, Stored) else 0

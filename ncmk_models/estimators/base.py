@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import _safe_indexing, assert_all_finite, column_or_1d, gen_batches
 from sklearn.utils.parallel import Parallel, delayed
@@ -14,16 +14,18 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
+from ncmk_solvers.minimax.fixed_trace import FixedTrace
 from ncmk_solvers.minimax.stack import SMALL_KERNELS
 from ncmk_solvers.minimax.weights import Simplex
 from ncmk_solvers.options import Options, require_positive
+from ncmk_solvers.registry import NativeBackend, backend
 from ncmk_solvers.threads import own_threads
 
 from ..gram import Gram
 from ..hadamard import Products, all_terms
 from ..kernels import Gaussian, Kernel, Laplacian, Linear, Polynomial
 from ..kernels.bank import Bank
-from ..kernels.views import as_table
+from ..kernels.views import View, as_table
 from ..matrices import training_grams
 from ..model import Model
 from ..solving import solve
@@ -61,6 +63,7 @@ class KernelLearner(BaseEstimator):
 
     kernels: Any
     order: int
+    weights: Any
     standardize: bool
     normalize: str | None
     solver: str
@@ -162,9 +165,7 @@ class KernelLearner(BaseEstimator):
         if self._precomputed:
             grams = self._given_grams(table, rows)
         else:
-            normalize = self.normalize
-            if normalize == "auto":
-                normalize = self._default_normalize if self.kernels is None else "cosine"
+            normalize = self._automatic_scaling if self.normalize == "auto" else self.normalize
             table = table if len(rows) == n else _safe_indexing(table, rows)
             names = getattr(self, "feature_names_in_", None)
             shares = None if sample_weight is None else weight[rows]
@@ -177,6 +178,13 @@ class KernelLearner(BaseEstimator):
         self.kernel_names_ = K.names
         return K, rows, weight
 
+    def _automatic_scaling(self, kernel: Kernel, view: View) -> str:
+        """Unit diagonal discards ‖x‖, which is all of a single column and the slope of a trend."""
+        if self.kernels is None:
+            return self._default_normalize
+        needs_length = len(view.columns) == 1 or is_regressor(self)
+        return "trace" if isinstance(kernel, Linear) and needs_length else "cosine"
+
     def _given_grams(self, matrices: dict[str, Array], rows: Array) -> Sequence[Gram]:
         if self.normalize not in ("auto", None):
             raise InvalidInput(
@@ -185,7 +193,7 @@ class KernelLearner(BaseEstimator):
             )
         grams = training_grams(matrices)
         self.n_features_in_ = grams[0].table.shape[0]
-        self._bank = Precomputed(len(grams), self.n_features_in_, rows)
+        self._bank = Precomputed(list(matrices), self.n_features_in_, rows)
         return Products(grams, all_terms(len(grams), 1)).between(rows, rows).grams
 
     def _solve(
@@ -195,7 +203,9 @@ class KernelLearner(BaseEstimator):
         options = {
             name: getattr(self, name) for name in ("solver", "form", "tol", "time_limit", "verbose")
         }
-        if self.cache_size != 1000:
+        if isinstance(backend(self.solver), NativeBackend) and not isinstance(
+            self.weights, FixedTrace
+        ):
             options["solver_options"] = {"cache_size": self.cache_size}
         exact = self.solver == "auto" and K.size <= _TINY and len(K) <= SMALL_KERNELS
         if len(tasks) == 1:

@@ -42,9 +42,11 @@ class NCMKClassifier(ClassifierMixin, KernelLearner):
     standardize : bool
         Whether numeric features get zero mean and unit variance over the training rows.
     normalize : {"auto", "cosine", "trace", "variance", "cosine+variance", None}
-        Applied to each base kernel. "auto" is "cosine" for your kernels, "cosine+variance" for
-        the default ones, and None for precomputed ones.
+        Applied to each base kernel. "auto" is "cosine+variance" for the default kernels, None for
+        precomputed ones, and "cosine" for yours, except "trace" for `Linear` on a single column
+        or in regression.
     class_weight : dict or "balanced", optional
+        It scales C, so it means nothing under a hard margin, which allows no errors to weigh.
     probability : bool
         Whether to calibrate `predict_proba`, by five more fits.
     solver, form, tol, time_limit, verbose

@@ -1,6 +1,6 @@
 """Base kernels fitted to a training table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +32,7 @@ class Bank:
         table: Any,
         names: Sequence[Any] | None,
         standardize: bool,
-        normalize: str | None,
+        normalize: str | Callable[[Kernel, View], str] | None,
         weight: Array | None,
     ) -> tuple["Bank", list[Gram]]:
         """Return the bank, and its kernels on the training rows."""
@@ -47,7 +47,11 @@ class Bank:
         views = [fitted[view] for view in chosen]
         samples = [view.prepare(table) for view in fitted.values()]
         grams = cls(kernels, views, [], samples)._unscaled(samples)
-        scalings = [learn_scaling(gram, normalize, weight) for gram in grams]
+        rules = [
+            normalize(*pair) if callable(normalize) else normalize
+            for pair in zip(kernels, views, strict=True)
+        ]
+        scalings = [learn_scaling(*pair, weight) for pair in zip(grams, rules, strict=True)]
         return cls(kernels, views, scalings, samples), list(map(Scaling.apply, scalings, grams))
 
     def keeping(self, rows: Array) -> "Bank":

@@ -33,9 +33,14 @@ class View:
         share = np.full(X.shape[0], 1 / X.shape[0]) if weight is None else weight / weight.sum()
         with np.errstate(over="ignore"):
             if sparse.issparse(X):
-                from sklearn.utils.sparsefuncs import mean_variance_axis
-
-                mean, variance = mean_variance_axis(X, 0, weights=share)
+                mean = share @ X
+                offsets = X.copy()
+                offsets.sum_duplicates()
+                offsets.data = (offsets.data - mean[offsets.indices]) ** 2
+                variance = share @ offsets
+                offsets.data[:] = 1.0
+                full = np.bincount(offsets.indices, minlength=X.shape[1]) == X.shape[0]
+                variance += np.where(full, 0.0, np.maximum(1 - share @ offsets, 0.0)) * mean**2
             else:
                 mean = share @ X
                 variance = share @ (X - mean) ** 2
@@ -51,15 +56,27 @@ class View:
         whole = self.columns == tuple(range(table.shape[1]))
         by_position = getattr(table, "iloc", table)
         X = as_samples(table if whole else by_position[:, list(self.columns)], self.reads)
-        if sparse.issparse(X):
-            return X if self.spread is None else X @ sparse.diags_array(1 / self.spread)
-        return X if self.spread is None else (X - self.mean) / self.spread
+        if self.spread is None:
+            return X
+        if not sparse.issparse(X):
+            return (X - self.mean) / self.spread
+        ones = sparse.csr_array(np.ones((X.shape[0], 1)))
+        return (X - ones @ sparse.csr_array(self._offset[None])) @ sparse.diags_array(
+            1 / self.spread
+        )
+
+    @property
+    def _offset(self) -> Array:
+        """The mean of the columns that lie far from zero. They are dense anyway, and taking their
+        mean off after the inner product would cancel most digits."""
+        assert self.mean is not None and self.spread is not None
+        return np.where(abs(self.mean) > 100 * self.spread, self.mean, 0.0)
 
     def pair(self, left: Any, right: Any) -> Pair:
         """Return two sets of prepared samples, of which either or both may be sparse."""
         if self.mean is None or not (sparse.issparse(left) or sparse.issparse(right)):
             return Pair(left, right)
-        centre = self.mean / self.spread
+        centre = (self.mean - self._offset) / self.spread
         left, right = (X if sparse.issparse(X) else X + centre for X in (left, right))
         return Pair(left, right, centre)
 
@@ -110,7 +127,9 @@ def _positions(kernel: Kernel, width: int, names: Sequence[Any] | None) -> tuple
     if wanted is None or isinstance(wanted, slice):
         return wanted and tuple(range(width)[wanted])
     wanted = np.atleast_1d(np.asarray(wanted, dtype=object)).tolist()
-    if len(wanted) == width and all(isinstance(flag, bool | np.bool_) for flag in wanted):
+    if wanted and all(isinstance(flag, bool | np.bool_) for flag in wanted):
+        if len(wanted) != width:
+            raise InvalidInput(f"A mask of columns needs {width} entries, not {len(wanted)}.")
         return tuple(np.flatnonzero(wanted).tolist())
     known = {name: j for j, name in enumerate(() if names is None else names)}
     found = []

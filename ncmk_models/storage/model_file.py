@@ -55,10 +55,16 @@ def save_model(
         "metadata": dict(getattr(estimator, "metadata_", {}) if metadata is None else metadata),
     }
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("model.json", json.dumps(header))
+        archive.writestr("model.json", json.dumps(header, default=_plain))
         for number, array in enumerate(encode.arrays):
             with archive.open(f"{number}.npy", "w", force_zip64=True) as entry:
                 np.lib.format.write_array(entry, array, allow_pickle=False)
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise InvalidInput(f"metadata must be JSON, and cannot hold a {type(value).__name__}.")
+    return value.tolist()
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:
@@ -106,9 +112,13 @@ def _consistent(estimator: Any) -> bool:
     bank, terms, n = estimator._bank, estimator._terms, len(estimator.support_)
     if isinstance(bank, Bank):
         M, lengths = len(bank.kernels), {samples.shape[0] for samples in bank.samples}
-        fits = len(bank.views) == len(bank.scalings) == M
+        sides = zip(dict.fromkeys(bank.views), bank.samples, strict=True)
+        fits = len(bank.views) == len(bank.scalings) == M and all(
+            X.shape[1:] == (() if view.reads in ("text", "nodes") else (len(view.columns),))
+            for view, X in sides
+        )
     else:
-        M, lengths, fits = bank.count, {len(bank.rows)}, True
+        M, lengths, fits = len(bank.names), {len(bank.rows)}, True
     return (
         fits
         and lengths == {n}

@@ -8,10 +8,13 @@ from scipy.linalg import lapack, lstsq
 from .arrays import Array
 
 
-def cholesky(form: Callable[[], Array], diagonal: Array, shift: float = 1e-15) -> Array:
+def cholesky(
+    form: Callable[[], Array], diagonal: Array, doubt: Callable[[], None], shift: float = 1e-15
+) -> Array:
     """Return the lower factor of `form()` + diag(`diagonal`), regularised as little as it needs.
 
     `form` makes the matrix anew for each attempt, because the factorisation overwrites it.
+    `doubt` is called if the matrix needs more of a shift than rounding explains.
     """
     while True:
         H = form()
@@ -20,6 +23,8 @@ def cholesky(form: Callable[[], Array], diagonal: Array, shift: float = 1e-15) -
         view += diagonal + shift * (own + shift * (own.max() or 1.0))
         L, info = lapack.dpotrf(H.T, lower=1, overwrite_a=1, clean=0)
         if info == 0 or shift > 1e6:
+            if shift > 1e-3:
+                doubt()
             return L
         shift *= 30
 

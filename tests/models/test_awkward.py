@@ -145,3 +145,24 @@ def test_random_models_are_never_wrongly_optimal(seed):
     assert result.status == "optimal" or facts["margin"] == "hard"
     if result.status == "optimal":
         assert independent_gap(result=result, **facts) <= 1e-6
+
+
+@pytest.mark.parametrize("solver", SOLVERS[:2])
+def test_separable_data_is_never_called_infeasible(solver):
+    x = np.array([[1.0], [2], [3]])
+    assert solve(hard_margin([x @ x.T], [1, 1, -1]), solver).objective == pytest.approx(2)
+    x = np.array([[-2.0], [-1], [1], [2], [1e5]])
+    result = solve(hard_margin([(1 + x @ x.T) ** 2], [-1, -1, 1, 1, 1]), solver)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(0.25))
+
+
+@pytest.mark.parametrize(
+    ("entries", "solver"),
+    [([-5, 0, 0], "auto"), ([0.9, 0.9, -0.9], "interior-point")],
+    ids=["an outsized entry", "curvature met while solving"],
+)
+def test_indefinite_on_a_few_rows_of_a_large_kernel(entries, solver):
+    K = np.eye(600)
+    K[[1, 1, 2], [2, 3, 3]] = K[[2, 3, 3], [1, 1, 2]] = entries
+    with pytest.raises(InvalidInput, match="K1 is not positive semidefinite"):
+        solve(soft_margin_l1([K, np.ones((600, 600))], np.resize([1, -1], 600), C=10), solver)

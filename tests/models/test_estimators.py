@@ -141,7 +141,8 @@ def test_named_columns_of_a_data_frame():
 
 
 @pytest.mark.parametrize(
-    "settings", [{"solver": "cvxopt", "form": "socp"}, {"solver": "silp"}, {"cache_size": 5}]
+    "settings",
+    [{"solver": "cvxopt", "form": "socp", "cache_size": 9}, {"solver": "silp"}, {"cache_size": 5}],
 )
 def test_any_solver(settings):
     expected = NCMKClassifier(tol=1e-7).fit(X, y).decision_function(Z)
@@ -196,3 +197,25 @@ def test_sub_problems_run_on_a_dask_cluster(three_classes):
             remote = NCMKClassifier(n_jobs=-1).fit(*three_classes)
         assert stream.data
     assert remote.decision_function(Z) == pytest.approx(local.decision_function(Z))
+
+
+def test_a_linear_kernel_keeps_lengths_where_they_matter():
+    target = 3 * X[:, 0] - X[:, 1]
+    assert NCMKRegressor([Linear()]).fit(X, target).score(X, target) > 0.99
+    assert (
+        NCMKClassifier([Linear(columns=0)], C=100).fit(X, X[:, 0] > 0.8).score(X, X[:, 0] > 0.8)
+        > 0.95
+    )
+
+
+def test_a_dict_of_kernels_is_matched_by_name():
+    a, b, _ = paper_kernels(X)
+    clf = NCMKClassifier("precomputed", order=1).fit({"a": a, "b": b}, y)
+    assert clf.decision_function({"b": b, "a": a}) == pytest.approx(clf.decision_function([a, b]))
+    with pytest.raises(ValueError, match="Expected the kernels"):
+        clf.predict({"a": a, "c": b})
+
+
+def test_a_short_mask_is_refused():
+    with pytest.raises(ValueError, match="needs 4 entries"):
+        NCMKClassifier([Gaussian(columns=[False, True])]).fit(X, y)

@@ -2,6 +2,7 @@
 
 import _thread
 import io
+import pickle
 import subprocess
 import sys
 import threading
@@ -165,3 +166,29 @@ def test_ctrl_c_ends_a_long_solve():
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         NCMKClassifier(PAPER, C=100).fit(X, y)
+
+
+def test_a_solved_model_survives_pickling(tmp_path):
+    model = soft_margin_l1(hadamard_products([K[:400, :400] for K in BASE]), y[:400])
+    expected = solve(model).objective
+    (tmp_path / "m").write_bytes(pickle.dumps(model))
+    script = (
+        "import pickle, ncmk_models as n; print(n.solve(pickle.load(open('m', 'rb'))).objective)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert float(done.stdout) == pytest.approx(expected)
+
+
+def test_rows_are_checked_before_the_compiled_loop():
+    K = hadamard_products(BASE)
+    assert K.dense(np.array([-1, 0]))[1] == pytest.approx(BASE[1][np.ix_([-1, 0], [-1, 0])])
+    with pytest.raises(IndexError):
+        K.dense(np.array([900]))
+
+
+def test_sparse_columns_far_from_zero():
+    rows = np.c_[X[:50] * (X[:50] > 0), np.full(50, 1e9), 1.7e9 + np.arange(50)]
+    dense, thin = (
+        NCMKClassifier().fit(A, y[:50]).decision_function(A) for A in (rows, sparse.csr_array(rows))
+    )
+    assert thin == pytest.approx(dense, abs=1e-5)

@@ -84,8 +84,8 @@ def test_a_failed_save_keeps_the_old_file(tmp_path):
     (tmp_path / "m").write_text("old")
     with pytest.raises(InvalidInput, match="no code"):
         save_model(NCMKClassifier([Custom(Linear().__call__)]).fit(X, y), tmp_path / "m")
-    with pytest.raises(TypeError):
-        save_model(NCMKClassifier().fit(X, y), tmp_path / "m", {"not JSON": X})
+    with pytest.raises(InvalidInput, match="must be JSON"):
+        save_model(NCMKClassifier().fit(X, y), tmp_path / "m", {"not JSON": print})
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

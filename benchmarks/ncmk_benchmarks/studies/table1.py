@@ -58,13 +58,14 @@ def tables(rows: Sequence[dict[str, Any]]) -> list[Table]:
             cells = (f"{part[name].mean():.3f} ± {part[name].std():.3f}" for name in METHODS)
             accuracies.append([data, features, *cells])
             gain = part["NCMK"] - part["MKL"]
+            mean = round(gain.mean(), 4) + 0.0
             record = f"{(gain > 0).sum()} / {(gain == 0).sum()} / {(gain < 0).sum()}"
             tests.append(
                 [
                     data,
                     features,
                     len(part),
-                    round(gain.mean(), 4) + 0.0,
+                    mean,
                     record,
                     corrected_t_test(gain),
                 ]

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import psutil
-
-from ..errors import ProblemTooLarge
+from ..memory import free_bytes, require_room
 from ..registry import ConicBackend, backends
 from .problem import Cone, ConicProblem
 
@@ -41,20 +39,9 @@ class Size(NamedTuple):
         return self.linear + sum(self.soc) + sum(n * n for n in self.psd)
 
 
-def require_room(needed_bytes: float, solver: str, alternatives: Sequence[str]) -> None:
-    """Refuse a solve that needs more memory than is free, and name solvers that would do."""
-    free = _free()
-    if needed_bytes > free:
-        remedy = f"Use {' or '.join(alternatives)}, or make" if alternatives else "Make"
-        raise ProblemTooLarge(
-            f"{solver} would need about {needed_bytes / 1e9:,.1f} GB for this problem, and "
-            f"{free / 1e9:,.1f} GB are free. {remedy} the problem smaller."
-        )
-
-
 def check_size(backend: ConicBackend, size: Size, also: Sequence[str] = ()) -> None:
     """Refuse a problem too large for `backend`. The remedy names `also` before conic solvers."""
-    needed, free = backend.memory(size), _free()
+    needed, free = backend.memory(size), free_bytes()
     if needed > free:
         able = [
             other.name
@@ -65,7 +52,3 @@ def check_size(backend: ConicBackend, size: Size, also: Sequence[str] = ()) -> N
             and other.licensed()
         ]
         require_room(needed, backend.name, [*also, *able][:3])
-
-
-def _free() -> int:
-    return psutil.virtual_memory().available

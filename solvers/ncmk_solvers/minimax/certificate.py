@@ -18,8 +18,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InvalidInput
+from .definiteness import ROUNDING, indefinite
 from .problem import Minimax
-from .stack import ROUNDING
 
 _EPSILON = 2.0**-52
 _EITHER_WAY = np.array([[0.0], [-1.0], [1.0]])
@@ -81,7 +81,7 @@ def bounds(
     doubt = doubt.take(problem.rows, mode="clip")
     support = problem.weights.support(q + _EPSILON / 2 * sizes)
     margins = G_alpha - gamma @ problem.A
-    diverged = _is_ray(problem, alpha, q)
+    diverged = _is_ray(problem, alpha, flat=bool((q <= 8 * _EPSILON * sizes).all()))
 
     def at(scale: float) -> Certificate:
         x = scale * alpha
@@ -127,15 +127,18 @@ def _scales(problem: Minimax, alpha: Array, margins: Array) -> list[float]:
     return [1.0, scale] if inside else [1.0]
 
 
-def _is_ray(problem: Minimax, alpha: Array, q: Array) -> bool:
-    """Tell whether α has run off along a direction that gains and that no kernel resists."""
-    if not problem.open_ended.any():
+def _is_ray(problem: Minimax, alpha: Array, flat: bool) -> bool:
+    """Tell whether α has run off along a direction that gains and that nothing resists.
+
+    `flat` says that every q_t is zero to within rounding.
+    """
+    if not (flat and problem.open_ended.any()):
         return False
     length = abs(alpha).sum()
-    held = abs(alpha[~problem.open_ended]).sum() + abs(problem.a).sum()
+    held = abs(alpha[~problem.open_ended]).sum() > 1e-9 * length
+    balanced = (abs(problem.A @ alpha) <= 1e-9 * (abs(problem.A) @ abs(alpha))).all()
     gains = problem.c @ alpha > 1e-9 * abs(problem.c).max() * length
-    flat = (q <= 8 * _EPSILON * (alpha @ alpha) * problem.kernels.magnitudes).all()
-    return bool(held <= 1e-9 * length and gains and flat)
+    return bool(balanced and gains and not held)
 
 
 def _stop_on_negative_curvature(problem: Minimax, alpha: Array, q: Array) -> None:
@@ -145,11 +148,3 @@ def _stop_on_negative_curvature(problem: Minimax, alpha: Array, q: Array) -> Non
     excess = 2 * q + ROUNDING * math.sqrt(kernels.size) * kernels.magnitudes * (alpha @ alpha)
     if excess.min() < 0:
         raise indefinite(kernels.names[int(excess.argmin())])
-
-
-def indefinite(name: str) -> InvalidInput:
-    """Return the error for a kernel with a negative eigenvalue."""
-    return InvalidInput(
-        f"Kernel {name} is not positive semidefinite, so the model is not convex. "
-        "Drop it, or clip its negative eigenvalues."
-    )

@@ -11,7 +11,8 @@ from ..conic.problem import Cone, Constraint
 from ..errors import InvalidInput
 from ..linalg import least_squares
 from ..options import require_positive
-from .stack import ROUNDING, Stack
+from .definiteness import ROUNDING
+from .stack import Stack
 from .weights import WeightSet
 
 

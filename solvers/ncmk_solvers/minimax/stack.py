@@ -8,8 +8,6 @@ import numpy as np
 
 from ..arrays import Array
 
-ROUNDING = 1e-5
-"""An eigenvalue above −ROUNDING·√N·max|K| is float32 rounding, not negative curvature."""
 SMALL_ROWS, SMALL_KERNELS = 320, 16
 """Up to this size numpy alone takes milliseconds, so nothing waits for a compiler."""
 

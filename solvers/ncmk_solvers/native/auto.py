@@ -1,6 +1,6 @@
 """The automatic choice of a method. It depends on the problem alone, so results repeat."""
 
-from ..conic.size import require_room
+from ..memory import require_room
 from ..minimax.certificate import Certificate
 from ..minimax.problem import Minimax
 from ..minimax.stack import SMALL_KERNELS, SMALL_ROWS

@@ -11,6 +11,7 @@ factorisation of order N and a border of order T + 2.
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from scipy.linalg import lapack
 from ..arrays import Array
 from ..linalg import cholesky, equilibrated_solver
 from ..minimax.certificate import Certificate, bounds, certify
+from ..minimax.definiteness import blame_curvature
 from ..minimax.problem import Minimax
 from ..minimax.stack import MatrixStack
 from ..registry import NativeBackend
@@ -40,8 +42,9 @@ class _Step(NamedTuple):
 def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
     """Solve to `run.tol`. Interior points gain nothing from a warm start, so `start` is unused."""
     run.begin("interior-point")
-    kernels = MatrixStack(problem.kernels.dense(), problem.kernels.names)
-    problem = replace(problem, kernels=kernels)
+    if not isinstance(problem.kernels, MatrixStack):
+        kernels = MatrixStack(problem.kernels.dense(), problem.kernels.names)
+        problem = replace(problem, kernels=kernels)
     path = _Path(problem)
     best_gap, idle = np.inf, 0
     interior, spent = None, 1e-12 * (path.w @ path.z)
@@ -146,7 +149,11 @@ class _Path:
         ratio = z / w
 
         diagonal = p.ridge[m] + np.bincount(self.at, ratio[:k], n)
-        L = cholesky(lambda: (sigma[:T] @ self.K).reshape(n, n), diagonal)
+        L = cholesky(
+            lambda: (sigma[:T] @ self.K).reshape(n, n),
+            diagonal,
+            partial(blame_curvature, p.kernels, p.rows[m]),
+        )
         B = np.zeros((Y, n))
         B[:T], B[S:] = self.Q[:, m], -self.A
         L_B = lapack.dtrtrs(L, (B * signs).T, lower=1, overwrite_b=1)[0]

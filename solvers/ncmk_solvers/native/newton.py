@@ -7,14 +7,16 @@ so when the steps stall an interior point finishes the job.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
 
 from ..arrays import Array
-from ..conic.size import require_room
 from ..linalg import cholesky, least_squares
+from ..memory import require_room
 from ..minimax.certificate import Certificate
+from ..minimax.definiteness import blame_curvature
 from ..minimax.problem import Minimax
 from ..minimax.stack import MatrixStack
 from ..minimax.weights import Simplex
@@ -93,7 +95,12 @@ def _hessian(svm: Svm, sigma: Array) -> Array:
         return np.zeros((len(sigma),) * 2)
     Q = svm.K_v[:, p.rows[free]] * (p.signs[free] / svm.groups.factor[free])
     sums = svm.groups.columns[svm.groups.member[free]].T
-    L = cholesky(lambda: svm.hessian(sigma, free), np.zeros(len(free)), shift=1e-8)
+    L = cholesky(
+        lambda: svm.hessian(sigma, free),
+        np.zeros(len(free)),
+        partial(blame_curvature, p.kernels, p.rows[free]),
+        shift=1e-8,
+    )
     solved = lapack.dtrtrs(L, np.vstack([Q, sums]).T, lower=1)[0]
     L_Q, L_sums = solved[:, : len(Q)], solved[:, len(Q) :]
     if L_sums.size:

@@ -19,12 +19,13 @@ _FAR = 1e300
 @compiled
 def smo(
     Q: Array, z: Array, score: Array, low: Array, high: Array, ends: Array, eps: float, limit: int
-) -> tuple[int, float]:
+) -> tuple[int, float, bool]:
     """Maximise a concave quadratic with Hessian −Q over a box, keeping the sum of each group.
 
     `score` is its gradient at `z`; both are updated in place. Group g is the range
     ends[g] : ends[g + 1]. Stops when no pair violates optimality by more than `eps`, or after
-    `limit` steps. Returns the steps taken and the violation that is left.
+    `limit` steps. Returns the steps taken, the violation that is left, and whether some pair's
+    curvature was clearly negative.
     """
     n = len(z)
     diagonal, no_rise, no_fall = np.empty(n), np.empty(n), np.empty(n)
@@ -36,7 +37,7 @@ def smo(
         no_fall[k] = _FAR if z[k] <= low[k] else 0.0
 
     groups = len(ends) - 1
-    steps, group, settled, left = 0, 0, 0, 0.0
+    steps, group, settled, left, concave = 0, 0, 0, 0.0, False
     while settled < groups:
         a, b = ends[group], ends[group + 1]
         group = (group + 1) % groups
@@ -52,8 +53,9 @@ def smo(
 
         j += a
         rise, fall = high[i] - z[i], z[j] - low[j]
-        curvature = max(Q[i, i] + Q[j, j] - 2 * Q[i, j], flat)
-        t = min((top - score[j]) / curvature, rise, fall)
+        curvature = Q[i, i] + Q[j, j] - 2 * Q[i, j]
+        concave |= curvature < -1e11 * flat
+        t = min((top - score[j]) / max(curvature, flat), rise, fall)
         z[i] = high[i] if t == rise else z[i] + t
         z[j] = low[j] if t == fall else z[j] - t
         no_rise[i], no_fall[i] = (_FAR if z[i] >= high[i] else 0.0), 0.0
@@ -61,7 +63,7 @@ def smo(
         Q_i, Q_j = Q[i], Q[j]
         for k in range(n):
             score[k] -= t * (Q_i[k] - Q_j[k])
-    return steps, left
+    return steps, left, concave
 
 
 @compiled

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..minimax.certificate import Certificate, bounds, relative_gap
+from ..minimax.definiteness import blame_curvature
 from ..minimax.problem import Minimax
 from .groups import find_groups
 from .run import Run
@@ -152,7 +153,9 @@ class Svm:
         ends = np.searchsorted(groups.member[chosen], np.arange(len(self.members) + 1))
         allowed, burst = _STEPS_PER_VARIABLE * len(z) + 10_000, 10**8 // len(z)
         while True:
-            steps, left = smo(Q, z, score, low, high, ends, eps, min(allowed, burst))
+            steps, left, concave = smo(Q, z, score, low, high, ends, eps, min(allowed, burst))
+            if concave:
+                blame_curvature(p.kernels, p.rows[chosen])
             allowed -= steps
             if left <= eps or allowed <= 0 or self.run.late():
                 break

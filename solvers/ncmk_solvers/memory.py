@@ -1,0 +1,22 @@
+"""Refusing a solve that would not fit in memory."""
+
+from collections.abc import Sequence
+
+import psutil
+
+from .errors import ProblemTooLarge
+
+
+def require_room(needed_bytes: float, solver: str, alternatives: Sequence[str]) -> None:
+    """Refuse a solve that needs more memory than is free, and name solvers that would do."""
+    free = free_bytes()
+    if needed_bytes > free:
+        remedy = f"Use {' or '.join(alternatives)}, or make" if alternatives else "Make"
+        raise ProblemTooLarge(
+            f"{solver} would need about {needed_bytes / 1e9:,.1f} GB for this problem, and "
+            f"{free / 1e9:,.1f} GB are free. {remedy} the problem smaller."
+        )
+
+
+def free_bytes() -> int:
+    return psutil.virtual_memory().available
