@@ -123,6 +123,9 @@ def _build(recipe: Recipe) -> Any:
 
 def _solver(job: Job) -> Callable[[], Row]:
     name = job.backend.enrol() if isinstance(job.backend, Code) else str(job.backend)
+    if not backend(name).licensed():
+        # Otherwise it could run out of time compiling, and be ranked as slow.
+        return lambda: {"status": "unlicensed", "message": f"{name} found no licence."}
     lacks, facts = getattr(backend(name), "lacks", ()), job.facts
     options = {key: facts[key] for key in ("tol", "time_limit", "threads") if key not in lacks}
     options |= {"solver_options": facts["options"], "verbose": False}

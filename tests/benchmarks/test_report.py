@@ -16,7 +16,7 @@ from scipy.stats import gmean
 
 from ncmk_benchmarks.report import contents, metrics, print_summary, write_report
 from ncmk_benchmarks.report.ranking import rank
-from ncmk_benchmarks.report.trials import merge_repeats
+from ncmk_benchmarks.report.trials import error_of, merge_repeats
 from ncmk_solvers.errors import InvalidInput
 
 MACHINE = {"id": "a", "cpu": "CPU", "cores": 2, "memory": 2**33, "system": "Linux"}
@@ -211,3 +211,9 @@ def test_a_browser_shows_figures_and_names_as_text(odd_run, tmp_path):
     for name in ODD[:5]:
         assert (["td"], name) in page.texts and (["text"], name) in page.texts
     assert (["title"], SCRIPT) in page.texts and (["pre"], SCRIPT) in page.texts
+
+
+def test_an_sdp_is_judged_by_its_worst_dimacs_error():
+    row = {"gap": 1e-9, "dimacs": [0.1, 0, 0, 0, 1e-9, 0]}
+    assert error_of({**row, "T": None}) == 0.1
+    assert error_of({**row, "T": 6}) == 1e-9

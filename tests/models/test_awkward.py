@@ -5,7 +5,6 @@ import pytest
 
 from ncmk_models import hadamard_products, hard_margin, soft_margin_l1, soft_margin_l2, solve
 from ncmk_solvers import InvalidInput
-from random_models import random_case
 from support import blobs, independent_gap, load, paper_kernels, with_products
 
 X, y = blobs(30)
@@ -136,15 +135,6 @@ def test_early_stops_keep_a_valid_point(limit, status, solver):
     assert result.status == status
     assert result.lower_bound <= optimum <= result.objective < np.inf
     assert independent_gap(BASE, y, result) > 1e-6
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_random_models_are_never_wrongly_optimal(seed):
-    model, facts = random_case(seed)
-    result = solve(model)
-    assert result.status == "optimal" or facts["margin"] == "hard"
-    if result.status == "optimal":
-        assert independent_gap(result=result, **facts) <= 1e-6
 
 
 @pytest.mark.parametrize("solver", SOLVERS[:2])

@@ -65,7 +65,7 @@ def accuracy(trials: pd.DataFrame) -> Section:
     section = Section("Time against accuracy")
     note = (
         "One mark for each problem and tolerance, verified or not; lower left is better. The error "
-        "is our certified relative gap, or for an SDP file without one the largest DIMACS error. "
+        "is our certified relative gap, or for an SDP file the largest DIMACS error. "
         f"Errors below {_SMALLEST_ERROR:g} are drawn there."
     )
     for where, group in comparable(trials, ["machine", "threads"]):

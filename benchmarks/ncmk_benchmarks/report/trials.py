@@ -18,8 +18,8 @@ _KEYS = [*CONDITIONS, "solver", "fingerprint"]
 
 
 def error_of(row: Row) -> float:
-    """Return the certified gap, or without one the largest DIMACS error."""
-    if row["gap"] is not None:
+    """Return the certified gap of a kernel model, or the largest DIMACS error of an SDP file."""
+    if row["gap"] is not None and not (row["T"] is None and row["dimacs"]):
         return abs(row["gap"])
     return float(np.abs(np.array(row["dimacs"] or [np.nan], float)).max())
 

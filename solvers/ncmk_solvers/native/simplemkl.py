@@ -23,7 +23,7 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
     run.begin("simplemkl")
     svm = Svm(problem, run)
     point = svm.solve(problem.weights.project(np.ones(len(problem.kernels))), run.tol / 100)
-    while not run.report(point, patience=100):
+    while not run.report(point, patience=100 + len(point.sigma)):
         point = _descend(svm, point)
 
 
