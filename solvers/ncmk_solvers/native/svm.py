@@ -81,9 +81,8 @@ class Svm:
             if point.diverged or self.run.late():
                 break
             rounds -= 1
-            violation = max(self.rise.max(), 0.0) + max(self.fall.max(), 0.0)
             before = point.value
-            crawls += not self._round(sigma, violation * max(min(gap / now, 1.0) * 0.4, 1e-4))
+            crawls += not self._round(sigma, self._tolerance(gap / now, gap * abs(point.value)))
             point = self.certificate(sigma)
             gained = point.value - before > worthwhile(now) * abs(point.value)
             least, idle = (min(least, now), 0) if gained or now < 0.7 * least else (least, idle + 1)
@@ -126,6 +125,18 @@ class Svm:
         for side in (self.rise, self.fall):
             wish[[m[side[m].argmax()] for m in self.members]] = np.inf
         return np.sort(np.argpartition(wish, -count)[-count:])
+
+    def _tolerance(self, share: float, allowance: float) -> float:
+        """Return the violation at which the error shrinks to `share`, or to `allowance` in all.
+
+        Each free variable adds about its violation times the width of its box.
+        """
+        violation = max(self.rise.max(), 0.0) + max(self.fall.max(), 0.0)
+        eps = 0.4 * min(share, 1.0) * violation
+        widths = np.minimum((self.high - self.low)[self.free], 10 * abs(self.alpha).max())
+        if widths.sum() > 0:
+            eps = min(eps, 2 * allowance / widths.sum())
+        return max(eps, 1e-4 * violation)
 
     def _round(self, sigma: Array, eps: float) -> bool:
         from .smo import smo
