@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ncmk_solvers.errors import InvalidInput
-from ncmk_solvers.registry import ConicBackend, NativeBackend, backends
+from ncmk_solvers.registry import ConicBackend, NativeBackend, list_backends
 
 from . import datasets
 from .jobs import Call, Job, Recipe, digest
@@ -56,7 +56,7 @@ def plan(suite: Suite, home: Path, data_dir: Path | None) -> list[Job]:
 
 
 def _require_few(suite: Suite) -> None:
-    everyone = len(backends())
+    everyone = len(list_backends())
 
     def methods(solvers: Sequence[Solver] | None) -> int:
         given = solvers or suite.solvers
@@ -89,7 +89,7 @@ def _methods(solvers: Sequence[Solver], tols: Sequence[float], home: Path) -> It
 
 def _backends(solver: Solver, home: Path) -> list[tuple[str | Code, Any]]:
     """Return how to find each back end that the entry names, and its declaration."""
-    known = {found.name: found for found in backends()}
+    known = {found.name: found for found in list_backends()}
     if solver.backend == "installed":
         return [(name, found) for name, found in known.items() if found.installed]
     if solver.backend in known:

@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.table import Table
 
-from ncmk_solvers.registry import Backend, BrokenBackend, ConicBackend, backends
+from ncmk_solvers.registry import Backend, BrokenBackend, ConicBackend, list_backends
 
 
 def list_solvers() -> None:
@@ -12,7 +12,7 @@ def list_solvers() -> None:
     for column in table.columns[:3]:
         column.no_wrap = True
     table.columns[3].overflow = "fold"
-    for backend in backends():
+    for backend in list_backends():
         table.add_row(backend.name, _state(backend), _solves(backend), _notes(backend))
     Console(markup=False, highlight=False, emoji=False).print(table)
 

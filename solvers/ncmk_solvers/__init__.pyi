@@ -14,5 +14,5 @@ from .errors import ProblemTooLarge as ProblemTooLarge
 from .errors import Unsupported as Unsupported
 from .options import Options as Options
 from .registry import ConicBackend as ConicBackend
-from .registry import backends as backends
+from .registry import list_backends as list_backends
 from .status import Status as Status

@@ -124,7 +124,7 @@ def _load_plug_in(entry: EntryPoint) -> Backend:
     return replace(found, name=entry.name)
 
 
-def backends() -> list[Backend]:
+def list_backends() -> list[Backend]:
     """Return every back end, installed or not: ours, and then those of outside packages."""
     ours = map(pkgutil.resolve_name, _BUILT_IN.values())
     return [*ours, *map(_load_plug_in, _plug_ins().values())]

@@ -31,7 +31,7 @@ def row(solver, problem, seconds, status="optimal", **changes):
         "fingerprint": problem, "data": "d", "variant": "l1", "kernels": "paper", "n": 10,
         "solver": solver, "tol": 1e-6, "time_limit": 99.0, "memory_limit": 2**30, "threads": 1,
         "status": status, "verified": status == "optimal", "claimed": status, "objective": 2.0,
-        "gap": 1e-7, "reference": None, "dimacs": None, "peak_memory": None, "base_memory": None,
+        "gap": 1e-7, "T": 6, "reference": None, "dimacs": None, "peak_memory": None, "base_memory": None,
         "seconds": seconds and {"compile": 0.0, "solve": seconds, "total": seconds},
         "message": "", "log": "", "measurements": {}, "arguments": {}, "summary": None,
         "versions": {"numpy": "2"}, "machine": MACHINE, "finished": "2025-01-01T00:00:00",

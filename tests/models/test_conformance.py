@@ -19,7 +19,7 @@ from ncmk_models import (
     solve,
     svr,
 )
-from ncmk_solvers import ConicBackend, Unsupported, backends
+from ncmk_solvers import ConicBackend, Unsupported, list_backends
 from support import blobs, paper_kernels
 
 N, TOL = 18, 1e-5
@@ -62,7 +62,7 @@ REFUSED = [
 ]
 ROUTES = [
     pytest.param(backend, form, id=f"{backend.name}-{form}")
-    for backend in backends()
+    for backend in list_backends()
     for form in ["lmi", "socp"][: 1 + isinstance(backend, ConicBackend)]
 ]
 

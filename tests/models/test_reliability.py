@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from ncmk_models import solve
-from ncmk_solvers import backends
+from ncmk_solvers import list_backends
 from random_models import random_case
 from support import independent_gap
 
 COUNT = int(os.environ.get("NCMK_RANDOM_MODELS", 100))
-INSTALLED = {backend.name for backend in backends() if backend.installed}
+INSTALLED = {backend.name for backend in list_backends() if backend.installed}
 # Each solver's share of the models, their largest size, and the share that it must settle.
 PLAN = {
     "auto": (1, 120, 0.995),

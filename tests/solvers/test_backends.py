@@ -18,13 +18,13 @@ from ncmk_solvers import (
     RawSolution,
     Status,
     Unsupported,
-    backends,
+    list_backends,
     solve,
 )
 from ncmk_solvers.backends import cvxopt as cvxopt_backend
 from support import blobs, independent_gap, paper_kernels
 
-CONIC = {found.name: found for found in backends() if isinstance(found, ConicBackend)}
+CONIC = {found.name: found for found in list_backends() if isinstance(found, ConicBackend)}
 ITERATIONS = {
     "cvxopt": "maxiters",
     "cvxopt-stock": "maxiters",

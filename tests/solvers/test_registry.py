@@ -17,7 +17,7 @@ import ncmk_solvers
 from ncmk_models.cli.commands import app
 from ncmk_solvers import BackendUnavailable, Cone, ConicProblem, Constraint, ProblemTooLarge
 from ncmk_solvers.conic.size import Size, check_size
-from ncmk_solvers.registry import backend, backends
+from ncmk_solvers.registry import backend, list_backends
 
 PAGE = (Path(__file__).parents[2] / "docs" / "adding-a-back-end.md").read_text(encoding="utf-8")
 
@@ -79,7 +79,7 @@ def test_a_broken_plug_in_breaks_only_itself(install, source):
     install(source, {"ncmk.backends": dict.fromkeys(("highs", "cvxopt"), "ncmk_highs:BACKEND")})
     with pytest.raises(BackendUnavailable, match="ncmk_highs:BACKEND failed to load"):
         backend("highs")
-    assert [found.installed for found in backends() if found.name == "cvxopt"] == [True]
+    assert [found.installed for found in list_backends() if found.name == "cvxopt"] == [True]
     assert re.search(r"cvxopt +ready", listing()) and re.search(r"highs +broken", listing())
 
 

@@ -7,14 +7,14 @@ import pytest
 
 import ncmk_models
 from ncmk_models.cli.export import export
-from ncmk_solvers import Cone, ConicProblem, Constraint, InvalidInput, backends, solve
+from ncmk_solvers import Cone, ConicProblem, Constraint, InvalidInput, list_backends, solve
 from ncmk_solvers.backends import csdp_child
 from support import blobs, paper_kernels, with_products
 
 
 @pytest.fixture(params=["sdpa", "csdp"])
 def solver(request):
-    if not any(each.name == request.param and each.installed for each in backends()):
+    if not any(each.name == request.param and each.installed for each in list_backends()):
         pytest.skip(f"needs {request.param}")
     return request.param
 
@@ -106,7 +106,7 @@ def test_a_stuck_csdp_is_stopped(tmp_path, monkeypatch):
 @pytest.mark.skipif(not shutil.which("csdp"), reason="needs csdp")
 def test_csdp_alone_gives_our_objective(tmp_path):
     model = kernel_model()
-    export(model, tmp_path / "model.dat-s")
+    export(model, tmp_path / "model.dat-s", as_json=False)
     said = subprocess.check_output(["csdp", "model.dat-s"], cwd=tmp_path, text=True)
     values = [float(value) for value in re.findall(r"objective value: (\S+)", said)]
     assert values == pytest.approx([ncmk_models.solve(model).objective] * 2, rel=1e-6)

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from ncmk_solvers import read_sdpa, solve
-from ncmk_solvers.registry import backends
+from ncmk_solvers.registry import list_backends
 from support import data_path
 
 NAMES = "arch0 control1 control2 gpp100 hinf1 infd1 infp1 mcp100 qap5 theta1 truss1 truss4"
@@ -16,7 +16,7 @@ MAY_FALL_SHORT = {"cvxopt": ["arch0", "hinf1"], "sdpa": ["hinf1", "qap5"], "csdp
 @pytest.mark.parametrize("solver", MAY_FALL_SHORT)
 @pytest.mark.parametrize("name", NAMES.split())
 def test_published_value(name, solver):
-    if solver not in [backend.name for backend in backends() if backend.installed]:
+    if solver not in [backend.name for backend in list_backends() if backend.installed]:
         pytest.skip(f"needs {solver}")
     rows = csv.DictReader(data_path("sdplib/optimal.csv").read_text().splitlines())
     published = {row["name"]: row["optimal"] for row in rows}[name]

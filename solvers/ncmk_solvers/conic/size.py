@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..memory import free_bytes, require_room
-from ..registry import ConicBackend, backends
+from ..registry import ConicBackend, list_backends
 from .problem import Cone, ConicProblem
 
 
@@ -45,7 +45,7 @@ def check_size(backend: ConicBackend, size: Size, also: Sequence[str] = ()) -> N
     if needed > free:
         able = [
             other.name
-            for other in backends()
+            for other in list_backends()
             if isinstance(other, ConicBackend)
             and other.installed
             and other.memory(size) <= free
