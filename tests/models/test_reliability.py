@@ -29,6 +29,11 @@ PLAN = {
 }
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_smo_does_not_overflow_along_a_ray():
+    assert solve(random_case(1447)[0], "newton").status == "infeasible"
+
+
 @pytest.mark.parametrize("solver", PLAN)
 def test_random_models(solver):
     if solver not in INSTALLED:

@@ -37,7 +37,8 @@ class Svm:
         self.members = [np.flatnonzero(groups.member == g) for g in range(len(groups.columns))]
         self.to_gamma = -np.linalg.pinv(groups.columns)
         ends = (p.lower * groups.factor, p.upper * groups.factor)
-        self.low, self.high = np.minimum(*ends), np.maximum(*ends)
+        # Far enough for any solution, and near enough that α cannot overflow along a ray.
+        self.low, self.high = np.clip([np.minimum(*ends), np.maximum(*ends)], -1e40, 1e40)
         self.largest = int(math.sqrt(run.memory / 2 / 8 / 2))
         self.stalled = False
         self._block: tuple[Array, Array, Array] | None = None
