@@ -102,7 +102,7 @@ def named_grams(kernels: Sequence[Kernel], pairs: Sequence[Pair]) -> list[Gram]:
     grams = []
     for kernel, pair in zip(kernels, pairs, strict=True):
         gram = kernel.gram(pair)
-        name = kernel.name or gram.name + _label(kernel.columns)
+        name = str(kernel.name or gram.name + _label(kernel.columns))
         seen[name] += 1
         grams.append(replace(gram, name=name if seen[name] == 1 else f"{name}#{seen[name]}"))
     return grams

@@ -106,6 +106,8 @@ class Polynomial(Kernel):
 
     def gram(self, pair: Pair) -> Gram:
         require_count(self.degree, "degree")
+        if self.degree > 100:
+            raise InvalidInput(f"degree may be at most 100; got {self.degree}.")
         if not (isinstance(self.coef0, Real) and 0 <= float(self.coef0) < np.inf):
             raise InvalidInput(f"coef0 must be 0 or more to give a kernel; got {self.coef0!r}.")
         table = pair.table(InnerProducts)

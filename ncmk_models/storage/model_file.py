@@ -1,6 +1,7 @@
 """The model file: an uncompressed zip of `model.json` and numbered `.npy` arrays."""
 
 import json
+import math
 import os
 import zipfile
 from collections.abc import Mapping
@@ -108,27 +109,40 @@ def _rebuild(header: dict[str, Any], archive: zipfile.ZipFile) -> Any:
 
 
 def _consistent(estimator: Any) -> bool:
-    """Check every size and index that the compiled loops take on trust."""
+    """Check the numbers, sizes and indices that prediction takes on trust."""
     bank, terms, n = estimator._bank, estimator._terms, len(estimator.support_)
+    numbers = [estimator.cache_size, getattr(estimator, "_sharpness", 1.0)]
+    numbers += [machine.bias for machine in estimator._machines]
     if isinstance(bank, Bank):
-        M, lengths = len(bank.kernels), {samples.shape[0] for samples in bank.samples}
-        sides = zip(dict.fromkeys(bank.views), bank.samples, strict=True)
-        fits = len(bank.views) == len(bank.scalings) == M and all(
-            X.shape[1:] == (() if view.reads in ("text", "nodes") else (len(view.columns),))
-            for view, X in sides
-        )
+        M, fits = len(bank.kernels), _bank_fits(bank, n, estimator.n_features_in_)
+        numbers += [scaling.factor for scaling in bank.scalings]
     else:
-        M, lengths, fits = len(bank.names), {len(bank.rows)}, True
+        M, fits = len(bank.names), bank.rows.shape == (n,) and _within(bank.rows, 0, bank.width)
     return (
         fits
-        and lengths == {n}
+        and all(map(math.isfinite, numbers))
         and len(estimator._machines) == len(getattr(estimator, "_pairs", [None]))
-        and (terms[:, 0] >= 0).all()
-        and terms.max() < M
+        and _within(terms, -1, M)
+        and _within(terms[:, 0], 0, M)
         and all(
             machine.weights.shape == (len(terms),)
             and machine.rows.shape == machine.coefficients.shape
-            and np.isin(machine.rows, np.arange(n)).all()
+            and _within(machine.rows, 0, n)
             for machine in estimator._machines
         )
     )
+
+
+def _bank_fits(bank: Bank, n: int, width: int) -> bool:
+    for view, X in zip(dict.fromkeys(bank.views), bank.samples, strict=True):
+        shape = (n,) if view.reads in ("text", "nodes") else (n, len(view.columns))
+        moments = {np.shape(view.mean), np.shape(view.spread)}
+        if X.shape != shape or not _within(np.array(view.columns), 0, width):
+            return False
+        if moments != {shape[1:]} and not (view.mean is view.spread is None):
+            return False
+    return len(bank.views) == len(bank.scalings) == len(bank.kernels)
+
+
+def _within(indices: Array, start: int, stop: int) -> bool:
+    return indices.dtype.kind == "i" and bool(((start <= indices) & (indices < stop)).all())

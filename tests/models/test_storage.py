@@ -1,8 +1,10 @@
 """Model files."""
 
 import json
+import re
 import subprocess
 import sys
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -125,3 +127,25 @@ def test_no_other_class_can_be_named(tmp_path):
 
     with pytest.raises(InvalidInput, match="damaged"):
         load_model(rewritten(FIXTURES / "v1-views.ncmk", tmp_path / "m", swap))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_an_edited_header_gives_an_error_or_finite_predictions(name, tmp_path):
+    """Checksums cannot catch an edit, and the compiled loops trust their indices."""
+    rng, data = np.random.default_rng(0), CASES[name][1]
+    refused = 0
+
+    def edit(text):
+        text = text[: text.index(b'"metadata"')]
+        number = rng.choice(list(re.finditer(rb"(?<=[ \[])-?\d[\d.e-]*|null|true|false", text)))
+        value = rng.choice([b"0", b"-1", b"3", b"99999999999", b"1e308", b"null", b'"x"', b"[]"])
+        return text[: number.start()] + value + text[number.end() :] + b'"metadata": {}}'
+
+    for _ in range(150):
+        path = rewritten(FIXTURES / f"v1-{name}.ncmk", tmp_path / "m", edit)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                assert np.isfinite(scores(load_model(path), data)).all()
+        except ValueError:
+            refused += 1
+    assert refused > 10
