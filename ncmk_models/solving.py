@@ -116,9 +116,10 @@ def _solve_native(
     with own_threads(options.threads), closing(run):
         method.solve(p, run, None)
         solved = run.seconds
-        # Solvers update their products step by step; the verdict rests on fresh ones.
+        # Solvers update their products step by step; the verdict rests on fresh ones. A
+        # solve that ran out of time claims nothing, and should not take a further pass.
         point = run.best
-        if point is not None:
+        if point is not None and run.stop() is not Status.TIME_LIMIT:
             point = certify(p, point.sigma, point.alpha, point.gamma)
     return point, {
         "solver": " + ".join(run.methods) or method.name,

@@ -17,7 +17,7 @@ from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.minimax.fixed_trace import FixedTrace
 from ncmk_solvers.minimax.stack import SMALL_KERNELS
 from ncmk_solvers.minimax.weights import Simplex
-from ncmk_solvers.options import Options, require_positive
+from ncmk_solvers.options import Options, cache_bytes
 from ncmk_solvers.registry import NativeBackend, backend
 from ncmk_solvers.threads import own_threads
 
@@ -150,7 +150,7 @@ class KernelLearner(BaseEstimator):
         """Return the kernels on the rows of nonzero weight, those rows, and all the weights."""
         for name in ("_machines", "_sharpness", "metadata_"):
             self.__dict__.pop(name, None)
-        require_positive(self.cache_size, "cache_size")
+        cache_bytes(self.cache_size)
         Options(self.tol, self.time_limit)
         table, n = self._read(X, reset=True)
         weight = np.ones(n)
@@ -212,7 +212,7 @@ class KernelLearner(BaseEstimator):
             machines = [_solve_one(K.between(tasks[0][0], tasks[0][0]), *tasks[0], options, exact)]
         else:
             with own_threads():
-                K = K.cached(1e6 * self.cache_size / 2)
+                K = K.cached(cache_bytes(self.cache_size) / 2)
             jobs = (
                 delayed(_solve_one)(K.between(rows, rows), rows, build, options, exact)
                 for rows, build in tasks
@@ -274,7 +274,7 @@ class KernelLearner(BaseEstimator):
         if not len(self.support_) or self._precomputed:
             batches: Iterable[Any] = [table]
         else:
-            size = max(1, int(1e6 * self.cache_size / 8 / 8 / len(self.support_)))
+            size = max(1, int(cache_bytes(self.cache_size) / 8 / 8 / len(self.support_)))
             batches = (
                 (_safe_indexing(table, rows) for rows in gen_batches(n, size))
                 if n > size
@@ -286,7 +286,11 @@ class KernelLearner(BaseEstimator):
                 if not len(self.support_):
                     return np.repeat(self.intercept_[:, None], n, axis=1)
                 K = Products(self._bank.grams(batch), self._terms)
-                K = K.cached(1e6 * self.cache_size / 2, square=False) if len(machines) > 1 else K
+                K = (
+                    K.cached(cache_bytes(self.cache_size) / 2, square=False)
+                    if len(machines) > 1
+                    else K
+                )
                 found.append([machine.decide(K) for machine in machines])
         decisions = np.hstack(found)
         if not np.isfinite(decisions).all():

@@ -136,7 +136,7 @@ def _consistent(estimator: Any) -> bool:
 def _bank_fits(bank: Bank, n: int, width: int) -> bool:
     for view, X in zip(dict.fromkeys(bank.views), bank.samples, strict=True):
         shape = (n,) if view.reads in ("text", "nodes") else (n, len(view.columns))
-        moments = {np.shape(view.mean), np.shape(view.spread)}
+        moments = {getattr(moment, "shape", None) for moment in (view.mean, view.spread)}
         if X.shape != shape or not _within(np.array(view.columns), 0, width):
             return False
         if moments != {shape[1:]} and not (view.mean is view.spread is None):

@@ -68,6 +68,12 @@ def require_positive(value: Any, name: str) -> None:
         raise InvalidInput(f"{name} must be a finite number above 0; got {value!r}.")
 
 
+def cache_bytes(megabytes: Any) -> float:
+    """Return `cache_size` in bytes."""
+    require_positive(megabytes, "cache_size")
+    return 1e6 * min(megabytes, 1e9)
+
+
 def require_count(value: Any, name: str) -> None:
     """Refuse anything but a whole number from one up."""
     if not (isinstance(value, Integral) and int(value) >= 1):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import Unsupported
 from ..minimax.certificate import Certificate
-from ..options import Options, require_positive
+from ..options import Options, cache_bytes
 from ..status import Status
 
 _QUIET = 2.0
@@ -29,11 +29,9 @@ class Run:
 
     def __init__(self, options: Options, outer: "Run | None" = None) -> None:
         own = dict(options.solver_options)
-        megabytes = own.pop("cache_size", 1000)
-        require_positive(megabytes, "cache_size")
+        self.memory = cache_bytes(own.pop("cache_size", 1000))
         if own:
             raise Unsupported(f"Our own solvers take only the option cache_size, not {list(own)}.")
-        self.memory = 1e6 * megabytes
         self.options, self.tol, self.outer = options, options.tol, outer
         self.started: float = outer.started if outer else time.perf_counter()
         self.methods: list[str] = outer.methods if outer else []
