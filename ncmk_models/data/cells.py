@@ -54,6 +54,11 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return None if point == comma else "." if point > comma else ","
 
 
+def has_thousands_point(cell: str) -> bool:
+    """Tell whether a cell such as 1.234 could be a whole number with its digits grouped."""
+    return "." in cell and _GROUPED[","].fullmatch(cell) is not None
+
+
 @dataclass(frozen=True)
 class Cells:
     """Turns the columns of one file into numbers or text."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ncmk_solvers.errors import InvalidInput
 
-from .cells import BLANKS, decimal_mark, is_missing, is_numeral
+from .cells import BLANKS, decimal_mark, has_thousands_point, is_missing, is_numeral
 from .layout import Layout, find_layout, lines, not_a_table, records, require_width, rows
 from .table import MAX_CELLS, Reading, Table, note, require_size
 
@@ -21,7 +21,7 @@ def read_delimited(text: str, reading: Reading, expected: Collection[str]) -> Ta
         raise InvalidInput("The file has a header but no rows. If that is data, give --no-header.")
     require_size(layout.width * text.count("\n"), MAX_CELLS, "cells")
     names = _names(layout)
-    decimal = reading.decimal or decimal_mark(chain.from_iterable(layout.sample))
+    decimal = reading.decimal or _decimal(text, layout)
     worded = [
         name
         for name, cell in zip(names, layout.sample[0], strict=False)
@@ -58,6 +58,25 @@ def read_delimited(text: str, reading: Reading, expected: Collection[str]) -> Ta
         return frame[names]
 
     return Table(names, layout.header is not None, cells, decimal)
+
+
+def _decimal(text: str, layout: Layout) -> str | None:
+    """Return the decimal mark. Where semicolons part the cells, 1.234 is as likely 1234."""
+    decimal = decimal_mark(chain.from_iterable(layout.sample))
+    if decimal or layout.separator != ";":
+        return decimal
+    marked = {cell for _, row in rows(text, ";", layout.skip) for cell in row if not cell.isdigit()}
+    if decimal := decimal_mark(marked):
+        return decimal
+    if unclear := set(filter(has_thousands_point, marked)):
+        line, cell = next(
+            (i, c) for i, row in rows(text, ";", layout.skip) for c in row if c in unclear
+        )
+        raise InvalidInput(
+            f"In line {line}, the point in {cell!r} could mark decimals or thousands. "
+            "Give --decimal . or --decimal , to say which mark the file's decimals take."
+        )
+    return None
 
 
 def _filled_rows(frame: pd.DataFrame, text: str, layout: Layout) -> pd.DataFrame:

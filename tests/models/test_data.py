@@ -114,6 +114,8 @@ def test_an_encoding_sees_only_its_rows(tmp_path):
         ("a,b,y\n1,2,0\n1,inf,1\n", "finite"),
         ("a,b,y\n1,5%,0\n1,7%,1\n", "'5%'"),
         ("a;b;y\n1;1,234;0\n1;2,345;1\n", "--decimal"),
+        ("a;b;y\n1;77.516;0\n1;950;1\n", "line 2, the point in '77.516'"),
+        ("a;b;y\n" + "1;2;0\n" * 300 + "1;1.250;1\n", "line 302, the point in '1.250'"),
         ("a,b,y\n" + "1,2,0\n" * 300 + "1,1\n", "Line 302 has 2"),
         ("a,b,y\n" + "1,2,0\n" * 300 + "1,1,1,1\n", "Line 302 has 4"),
         ("a,b,y\n" + "1,2,0\n" * 300 + "1,1,1,,1,1\n", "Line 302 has 6"),
@@ -139,6 +141,16 @@ def test_options_settle_what_is_unclear(tmp_path):
     for decimal, value in ((",", 1.234), (".", 1234)):
         data = read_dataset(path, reading=Reading("cp1252", decimal=decimal, missing=["-"]))
         assert data.matrix(data.encoding())[0].tolist() == [1, value]
+
+
+@pytest.mark.parametrize(
+    ("last", "decimal", "value"),
+    [("0,5", None, 77516), ("0.5", None, 77.516), ("5", ",", 77516), ("5", ".", 77.516)],
+)
+def test_a_point_between_semicolons_follows_the_evidence(tmp_path, last, decimal, value):
+    path = written(tmp_path, "a;y\n77.516;0\n" + "950;1\n" * 300 + f"{last};0\n")
+    data = read_dataset(path, reading=Reading(decimal=decimal))
+    assert data.matrix(data.encoding())[0].tolist() == [value]
 
 
 def test_the_size_limit_counts_unpacked_text(tmp_path, monkeypatch):
