@@ -17,7 +17,6 @@ from ..data.table import listed, note
 from ..estimators.classifier import NCMKClassifier
 from ..estimators.one_class import NCMKOneClass
 from ..estimators.regressor import NCMKRegressor
-from ..kernels import Gaussian, Laplacian, Linear, Polynomial
 from ..storage.model_file import save_model
 from .options import Task
 from .output import plain, print_json
@@ -32,10 +31,8 @@ _ESTIMATORS = {
     Task.ONE_CLASS: NCMKOneClass,
 }
 _KERNELS = {
-    "poly": Polynomial(gamma="auto"),
-    "gaussian": Gaussian(),
-    "linear": Linear(),
-    "laplacian": Laplacian(),
+    type(kernel).__name__.lower().replace("polynomial", "poly"): kernel
+    for kernel in NCMKClassifier._default_kernels
 }
 _SCORES = {
     Task.CLASSIFICATION: ("accuracy", accuracy_score),

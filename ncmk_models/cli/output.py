@@ -22,9 +22,19 @@ def say(kind: str, message: Any) -> None:
     print(f"{kind}: {plain(' '.join(str(message).split()))}", file=sys.stderr)
 
 
+def strict_json(facts: dict[str, Any]) -> dict[str, Any]:
+    """Return the facts in JSON's own types, with None for numbers that are not finite."""
+    return json.loads(json.dumps(facts, default=_from_numpy), parse_constant=lambda _: None)
+
+
+def _from_numpy(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"A {type(value).__name__} cannot be written as JSON.")
+    return value.tolist()
+
+
 def print_json(facts: dict[str, Any]) -> None:
-    """Print strict JSON, with null for numbers that are not finite."""
-    print(json.dumps(json.loads(json.dumps(facts), parse_constant=lambda _: None)))
+    print(json.dumps(strict_json(facts)))
 
 
 @contextmanager

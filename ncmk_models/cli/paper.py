@@ -1,9 +1,7 @@
 """The paper's model of a data file, for `ncmk solve` and `ncmk export`."""
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.datasets import load_breast_cancer
-from sklearn.preprocessing import scale
 
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
@@ -12,9 +10,10 @@ from ..data import Dataset
 from ..data.labels import Labels
 from ..data.table import listed
 from ..hadamard import hadamard_products
-from ..kernels import Gaussian, Linear, Polynomial, kernel_matrices
+from ..kernels.bank import Bank
 from ..model import Model
 from ..variants import classifier_model
+from .kernels import PAPER
 
 LMI_ROWS = 200
 """The size of the bundled sample. Unless solvers are named, the LMI is solved too up to here."""
@@ -40,8 +39,8 @@ def paper_model(
         )
     if len(set(y[chosen])) < 2:
         raise InvalidInput(f"The sample of {rows} rows holds one class. Raise --rows.")
-    X = scale(X[chosen], with_mean=not issparse(X))
-    base = kernel_matrices([Polynomial(), Gaussian(), Linear()], X)
+    _, grams = Bank.fit(PAPER, X[chosen], None, standardize=True, normalize="cosine", weight=None)
+    base = {gram.name: gram.block() for gram in grams}
     return classifier_model(hadamard_products(base, order), 2 * y[chosen] - 1, margin, C)
 
 

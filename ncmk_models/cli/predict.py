@@ -21,13 +21,14 @@ def predict(model: Path, file: Path, reading: Reading, as_json: bool) -> None:
     else:
         names = getattr(estimator, "feature_names_in_", None)
         X = read_plain(file, names, getattr(estimator, "n_features_in_", 1), reading)
+    if as_json and hasattr(estimator, "predict_proba"):
+        chances, classes = estimator.predict_proba(X), classes or estimator.classes_.tolist()
+        likeliest = [classes[i] for i in chances.argmax(axis=1)]
+        print_json({"predictions": likeliest, "classes": classes, "probabilities": chances})
+        return
     found = estimator.predict(X).tolist()
     if as_json:
-        facts = {"predictions": [classes[i] for i in found] if classes else found}
-        if hasattr(estimator, "predict_proba"):
-            facts["classes"] = classes or estimator.classes_.tolist()
-            facts["probabilities"] = estimator.predict_proba(X).tolist()
-        print_json(facts)
+        print_json({"predictions": [classes[i] for i in found] if classes else found})
     else:
         shown = {value: plain(classes[value] if classes else value) for value in set(found)}
         print("\n".join(shown[value] for value in found))

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import dump_svmlight_file
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from ncmk_models import NCMKClassifier, NCMKOneClass, NCMKRegressor, save_model
@@ -68,6 +69,9 @@ def test_unseen_categories_and_probabilities(ncmk, table):
     out, err = ncmk("predict m new.csv --json")
     assert "'a=flat'" in err and "a=up" not in err and "1 missing" in err
     assert np.sum(json.loads(out)["probabilities"], axis=1) == pytest.approx([1, 1])
+    assert json.loads(ncmk("predict m d.csv --json").out)["predictions"] == (
+        ncmk("predict m d.csv").out.split()
+    )
 
 
 def test_libsvm_files_of_any_width(ncmk):
@@ -89,6 +93,24 @@ def test_predict_takes_a_model_saved_from_python(ncmk, table, named):
 def test_solve_compares_back_ends(ncmk, table):
     out = ncmk("solve d.csv -s interior-point,cvxopt").out
     assert out.count("optimal") == 2 and "poly2∘linear" in out
+
+
+def test_solve_gives_sparse_rows_the_answer_of_dense_ones(ncmk):
+    X, y = np.random.default_rng(0).random((30, 600)).round(3), np.tile([0, 1], 15)
+    X[:, 1:-1] *= X[:, 1:-1] > 0.7
+    dump_svmlight_file(X, y, "d.svm", zero_based=False)
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv("d.csv", index=False)
+    [sparse], [dense] = (
+        json.loads(ncmk(f"solve {name} -s auto --json").out)["results"]
+        for name in ("d.svm", "d.csv")
+    )
+    assert sparse["objective"] == pytest.approx(dense["objective"], rel=1e-6)
+
+
+@pytest.mark.parametrize("name", ["poly", "gaussian", "linear", "laplacian"])
+def test_each_kernel_in_the_help_can_be_chosen(ncmk, table, name):
+    [kept] = json.loads(ncmk(f"fit d.csv -o m -k {name} --json").out)["kernels"]
+    assert kept[:3] == name[:3]
 
 
 def test_solve_and_export_set_one_class_against_the_rest(ncmk, table):

@@ -67,6 +67,14 @@ def test_round_trip_is_exact(name, tmp_path):
     assert (loaded.metadata_, loaded.kernel_names_) == ({"note": "é"}, model.kernel_names_)
 
 
+def test_constraints_given_as_frames_are_saved(tmp_path):
+    weights = ConstrainedSimplex(pd.DataFrame(np.eye(4)), pd.Series([0.3] * 4))
+    model = NCMKClassifier(order=1, weights=weights).fit(X, y)
+    save_model(model, tmp_path / "m")
+    refitted = load_model(tmp_path / "m").fit(X, y)
+    assert refitted.kernel_weights_ == pytest.approx(model.kernel_weights_)
+
+
 def test_a_new_process_predicts_identically(tmp_path):
     model = NCMKRegressor().fit(X, y)
     save_model(model, tmp_path / "m")
