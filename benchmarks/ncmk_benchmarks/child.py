@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import json
 import os
 import time
 import traceback
@@ -18,8 +17,11 @@ import psutil
 import ncmk_models
 import ncmk_solvers
 from ncmk_models import kernels
+from ncmk_models.cli.kernels import PAPER
+from ncmk_models.cli.output import strict_json
 from ncmk_models.variants import classifier_model
 from ncmk_solvers.errors import BackendUnavailable, ProblemTooLarge, Unsupported
+from ncmk_solvers.minimax.stack import SMALL_ROWS
 from ncmk_solvers.registry import backend
 
 from .jobs import Call, Job, Recipe, sent
@@ -27,7 +29,7 @@ from .references import Code
 from .store import Row
 
 KERNELS: dict[str, Callable[[Any], Any]] = {
-    "paper": lambda X: [kernels.Polynomial(), kernels.Gaussian(), kernels.Linear()],
+    "paper": lambda X: PAPER,
     "gaussians": lambda X: [kernels.Gaussian(4.0**k / X.shape[1]) for k in range(-2, 3)],
     "features": kernels.feature_bank,
 }
@@ -38,7 +40,6 @@ _REFUSALS = {
     Unsupported: "unsupported",
     MemoryError: "memory_limit",
 }
-_TINY = Recipe(np.random.default_rng(0).normal(size=(6, 2)), np.tile([1.0, -1.0], 3))
 _ready: list[Callable[[], Row]] = []
 """What `prepare` built, for `execute` to run."""
 
@@ -58,7 +59,9 @@ def guarded(step: Callable[..., Row], *arguments: Any) -> Row:
 def boot() -> Row:
     """Load what every solve uses, so that all back ends start from the same memory."""
     for solver in ("interior-point", "newton", "cvxopt"):
-        ncmk_models.solve(_build(_TINY), solver, verbose=False)
+        ncmk_models.solve(_build(_toy(6)), solver, verbose=False)
+    # Larger models go through a compiled loop, which the first of them would be charged for.
+    ncmk_models.solve(_build(_toy(SMALL_ROWS + 1)), "newton", tol=0.1, verbose=False)
     gc.freeze()
     return rest()
 
@@ -70,7 +73,7 @@ def warm_up(job: Job) -> Row:
         if job.work.data:
             from . import datasets  # noqa: F401
     else:
-        tiny = replace(job, work=_TINY, facts={**job.facts, "time_limit": job.warm_up_limit})
+        tiny = replace(job, work=_toy(6), facts={**job.facts, "time_limit": job.warm_up_limit})
         run = _solver(tiny)
         # A back end that refuses the tiny model may still take the real problem.
         with suppress(Exception):
@@ -112,6 +115,10 @@ def _memory(alone: bool = False) -> int:
     return total
 
 
+def _toy(n: int) -> Recipe:
+    return Recipe(np.random.default_rng(0).normal(size=(n, 2)), np.resize([1.0, -1.0], n))
+
+
 def _build(recipe: Recipe) -> Any:
     choose = recipe.kernels.load() if isinstance(recipe.kernels, Code) else KERNELS[recipe.kernels]
     base = kernels.kernel_matrices(choose(recipe.X), recipe.X)
@@ -140,7 +147,7 @@ def _solver(job: Job) -> Callable[[], Row]:
         more = {"gap": result.gap, "history": history, "T": len(result.weights)}
         return {**_figures(result), **more}
 
-    return lambda: _plain(run())
+    return lambda: strict_json(run())
 
 
 def _figures(answer: Any) -> Row:
@@ -165,17 +172,6 @@ def _task(call: Call) -> Callable[[], Row]:
         if not isinstance(measurements, dict):
             raise TypeError(f"{call.function} must return a dict of measurements.")
         seconds = {"compile": 0.0, "solve": took, "recover": 0.0, "total": took}
-        return _plain({"status": "done", "measurements": measurements, "seconds": seconds})
+        return strict_json({"status": "done", "measurements": measurements, "seconds": seconds})
 
     return run
-
-
-def _plain(row: Row) -> Row:
-    """Return the row in JSON's types, with NumPy's numbers and arrays converted."""
-    return json.loads(json.dumps(row, default=_from_numpy))
-
-
-def _from_numpy(value: Any) -> Any:
-    if not isinstance(value, np.generic | np.ndarray):
-        raise TypeError(f"A {type(value).__name__} cannot be written as JSON.")
-    return value.tolist()

@@ -10,8 +10,9 @@ import typer
 
 from ncmk_models.cli.output import plain, run_command
 
+from .shipped import SUITES
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-_SUITES = "A TOML file, or quick, solvers, sdplib, speed, table1 or simplemkl."
 
 
 @app.callback()
@@ -21,7 +22,7 @@ def _root() -> None:
 
 @app.command("run")
 def run_suite(
-    suite: Annotated[str, typer.Argument(help=_SUITES)],
+    suite: Annotated[str, typer.Argument(help=f"A TOML file, or one of {', '.join(SUITES)}.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder of results.")],
     data_dir: Annotated[
         Path | None, typer.Option(help="The folder of public sets. By default, NCMK_DATA.")
@@ -44,13 +45,15 @@ def report(
     compare: Annotated[Path | None, typer.Option(help="Another run to set beside it.")] = None,
 ) -> None:
     """Print a run's table, and write its report."""
-    from .report import print_summary
+    from .report.contents import assemble
+    from .report.terminal import show
 
-    print_summary(directory)
+    contents = assemble(directory, compare)
+    show(contents)
     if find_spec("matplotlib") and find_spec("jinja2"):
-        from .report import write_report
+        from .report.publish import publish
 
-        print(f"Report: {plain(write_report(directory, compare))}")
+        print(f"Report: {plain(publish(contents, directory))}")
     else:
         print(f'For the report: pip install "ncmk[bench]"; ncmk-bench report {plain(directory)}')
 

@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import sklearn.datasets
-from scipy.sparse import issparse
 
 from ncmk_models.data import load_dataset
+from ncmk_models.data.table import MAX_CELLS, require_size
+from ncmk_models.kernels.numeric import dense
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
 
@@ -57,12 +57,28 @@ def load(name: str, data_dir: str | os.PathLike[str] | None = None) -> Data:
     return _fetch(name)
 
 
+def find(
+    source: str, home: Path, data_dir: Path | None, label: str | int | None = None, drop: Any = ()
+) -> Data:
+    """Return what a suite names: a file, whose path starts from `home`, or else a public set."""
+    if (path := home / source).is_file():
+        return read(path, label, drop)
+    if path.suffix:
+        raise InvalidInput(f"There is no file {path}. Paths start from the suite's folder.")
+    if label is not None or drop:
+        raise InvalidInput(f"label and drop apply to files, not to the public set {source!r}.")
+    return load(source, data_dir)
+
+
 def read(path: Path, label: str | int | None = None, drop: Any = ()) -> Data:
     """Return the dense features and the labels of any file that `ncmk fit` reads."""
-    X, y = load_dataset(path, label, drop)
-    if issparse(X) and X.shape[0] * X.shape[1] > 1e8:
-        raise InvalidInput(f"{path} has over 10⁸ cells when dense. Use fewer rows or columns.")
-    return np.asarray(X.toarray() if issparse(X) else X, dtype=float), y
+    try:
+        X, y = load_dataset(path, label, drop)
+        require_size(X.shape[0] * X.shape[1], MAX_CELLS, "cells when dense")
+    except InvalidInput as error:
+        keys = " Of the options of `ncmk fit`, [[models]] takes only label and drop, as keys."
+        raise InvalidInput(f"{path.name}: {error}" + keys * ("--" in str(error))) from None
+    return dense(X), y
 
 
 def _fetch(name: str) -> Data:

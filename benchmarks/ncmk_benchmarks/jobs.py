@@ -12,11 +12,7 @@ from ncmk_solvers.arrays import Array
 
 from .machine import machine, versions
 from .references import Code
-from .store import Row
-
-_PROBLEM = ("data", "variant", "kernels", "n", "T", "reference")
-_METHOD = ("backend", "form", "tol", "summary")
-_FIGURES = ("claimed", "objective", "gap", "dimacs", "iterations", "seconds")
+from .store import FIELDS, Row
 
 sent: dict[str, tuple[Array, Array]] = {}
 """The sets that came with the job in hand, so that a worker needs no folder of its own."""
@@ -69,7 +65,7 @@ class Job:
     def row(self, status: str, message: str = "", **found: Any) -> Row:
         """Return the job's row, with every field of the format, as finished on this machine."""
         return {
-            **dict.fromkeys((*_PROBLEM, *_METHOD, *_FIGURES, "peak_memory", "base_memory")),
+            **dict.fromkeys(FIELDS),
             **{"options": {}, "arguments": {}, "measurements": {}, "history": [], "log": ""},
             **self.facts,
             "status": status,

@@ -2,7 +2,6 @@
 
 import json
 import math
-import pkgutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from . import datasets
 from .jobs import Call, Job, Recipe, digest
 from .problems import Problem, model_problems, sdpa_problem
 from .references import Code
+from .shipped import STUDIES
 from .store import Row
 from .suite import Solver, Suite, Task
 
@@ -33,8 +33,7 @@ class _Method:
 
 def plan(suite: Suite, home: Path, data_dir: Path | None) -> list[Job]:
     """Return the jobs, solver by solver, so that each is warmed up once."""
-    studies = [found.name for found in pkgutil.iter_modules([Path(__file__).parent / "studies"])]
-    if suite.summary not in (None, *studies):
+    if suite.summary not in (None, *STUDIES):
         raise InvalidInput(f"There is no study {suite.summary!r}. Leave summary out.")
     _require_few(suite)
     solves: dict[str, list[Job]] = {}
@@ -45,7 +44,7 @@ def plan(suite: Suite, home: Path, data_dir: Path | None) -> list[Job]:
         for problem, method in product(problems, methods):
             solves.setdefault(method.facts["solver"], []).extend(_solves(suite, problem, method))
     jobs = [job for group in solves.values() for job in group]
-    load = cache(lambda name: (data := datasets.load(name, data_dir), digest(*data)))
+    load = cache(lambda name: (data := datasets.find(name, home, data_dir), digest(*data)))
     jobs += [job for task in suite.tasks for job in _calls(suite, task, home, data_dir, load)]
     if not jobs:
         raise InvalidInput("The suite has nothing to run. Add [[models]], [[sdpa]] or [[tasks]].")
@@ -142,7 +141,8 @@ def _repeats(suite: Suite, facts: Row, identity: str) -> Iterator[Row]:
     facts = {**limits, "threads": suite.threads, "summary": summary, **facts}
     heading = {"suite": suite.name, "title": suite.title or suite.name}
     for repeat in range(suite.repeats):
-        yield {"key": digest(facts, identity, repeat), **heading, **facts, "repeat": repeat}
+        key = digest(facts, identity, suite.warm_up_limit, repeat)
+        yield {"key": key, **heading, **facts, "repeat": repeat}
 
 
 def _pairs(values: dict[str, Any]) -> list[str]:

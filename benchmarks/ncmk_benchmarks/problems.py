@@ -41,7 +41,7 @@ def model_problems(grid: Models, home: Path, data_dir: Path | None) -> Iterator[
     costs = [(v, C) for v in variants for C in (grid.C if v in ("l1", "l2") else [1.0])]
     for source in grid.data:
         data, X, y = _data(source, grid, home, data_dir)
-        data += f" seed={grid.seed}" * bool(grid.seed)
+        data += _choices(grid)
         for n in sorted(grid.n or [len(y)]):
             rows = _sample(y, n, grid.seed, data)
             content, sample = digest(X[rows], y[rows]), (scale(X[rows]), y[rows])
@@ -72,6 +72,14 @@ def sdpa_problem(entry: Sdpa, home: Path, data_dir: Path | None) -> Problem:
     return Problem({**facts, "n": size.linear + sum(size.psd)}, problem, name)
 
 
+def _choices(grid: Models) -> str:
+    """Return the words that tell apart the problems that are made from one set."""
+    positive = f"{grid.positive:g}" if isinstance(grid.positive, float) else grid.positive
+    drop = ",".join(map(str, grid.drop))
+    given = {"label": grid.label, "drop": drop, "positive": positive, "seed": grid.seed}
+    return "".join(f" {key}={value}" for key, value in given.items() if value)
+
+
 def _named(name: str, key: str, ours: tuple[str, ...], home: Path, *arguments: Any) -> str | Code:
     if name in ours:
         return name
@@ -92,14 +100,8 @@ def _stem(path: Path) -> str:
 
 def _data(source: str, grid: Models, home: Path, data_dir: Path | None) -> tuple[str, Array, Array]:
     """Return a set's name, its features, and +1 for the positive class."""
-    if (path := home / source).is_file():
-        name, (X, labels) = _stem(path), datasets.read(path, grid.label, grid.drop)
-    elif path.suffix:
-        raise InvalidInput(f"There is no file {path}. Paths start from the suite's folder.")
-    elif grid.label is not None or grid.drop:
-        raise InvalidInput(f"label and drop apply to files, not to the public set {source!r}.")
-    else:
-        name, (X, labels) = source, datasets.load(source, data_dir)
+    X, labels = datasets.find(source, home, data_dir, grid.label, grid.drop)
+    name = _stem(Path(source))
     classes = np.unique(labels).tolist()
     positive = classes[-1] if grid.positive is None and len(classes) == 2 else grid.positive
     if positive not in classes:

@@ -8,12 +8,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ncmk_models.cli.output import strict_json
 from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.files import atomic_write
 
 FORMAT, VERSION = "ncmk-results", 1
 RESULTS, CURRENT = "results.jsonl", "current.json"
 Row = dict[str, Any]
+FIELDS = (
+    *("key", "fingerprint", "suite", "title", "kind", "problem", "data", "variant", "kernels"),
+    *("n", "T", "reference", "solver", "backend", "form", "options", "tol", "time_limit"),
+    *("memory_limit", "threads", "repeat", "status", "verified", "claimed", "skipped"),
+    *("objective", "gap", "dimacs", "iterations", "history", "seconds", "base_memory"),
+    *("peak_memory", "message", "log", "arguments", "measurements", "summary", "versions"),
+    *("machine", "finished"),
+)
 
 
 def read_rows(directory: str | os.PathLike[str]) -> list[Row]:
@@ -21,11 +30,15 @@ def read_rows(directory: str | os.PathLike[str]) -> list[Row]:
 
     If results.jsonl was copied here alone, that is every job in it.
     """
-    rows, current = _latest(Path(directory)), Path(directory, CURRENT)
-    if not current.exists():
-        return list(rows.values())
+    rows = _latest(Path(directory))
+    return [rows[key] for key in current_keys(Path(directory)) or rows if key in rows]
+
+
+def current_keys(directory: Path) -> list[str]:
+    """Return the keys of all the jobs of the suite that last ran here, if they are known."""
+    current = directory / CURRENT
     try:
-        return [rows[key] for key in json.loads(current.read_bytes()) if key in rows]
+        return list(map(str, json.loads(current.read_bytes()))) if current.exists() else []
     except (ValueError, TypeError):
         raise InvalidInput(f"{current} is damaged. Run the suite again to rewrite it.") from None
 
@@ -35,12 +48,21 @@ def _latest(directory: Path) -> dict[str, Row]:
     if not path.is_file():
         raise InvalidInput(f"There is no {path}. Give the folder of an `ncmk-bench run`.")
     rows = {}
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if line.endswith(b"\n") and line.strip():
-                row = _parse(line, f"Line {number} of {path}")
-                rows[row["key"]] = row
+    for number, line in enumerate(_finished(path.read_bytes()).splitlines(), 1):
+        if line.strip():
+            row = _parse(line, f"Line {number} of {path}")
+            rows[row["key"]] = row
     return rows
+
+
+def _finished(content: bytes) -> bytes:
+    """Return all but a last line that a kill cut short. A whole row may lack its line end."""
+    end = max(content.rfind(b"\n"), content.rfind(b"\r")) + 1
+    try:
+        json.loads(content[end:])
+    except ValueError:
+        return content[:end]
+    return content
 
 
 def _parse(line: bytes, where: str) -> Row:
@@ -65,8 +87,7 @@ class Journal:
 
     def append(self, row: Row) -> None:
         """Put a row on the disk, with null for numbers that are not finite."""
-        text = json.dumps({"format": FORMAT, "version": VERSION, **row})
-        row = json.loads(text, parse_constant=lambda _: None)
+        row = strict_json({"format": FORMAT, "version": VERSION, **row})
         self._file.write(json.dumps(row).encode() + b"\n")
         self._file.flush()
         os.fsync(self._file.fileno())
@@ -86,7 +107,10 @@ def journal(directory: Path, keys: Sequence[str]) -> Iterator[Journal]:
             ) from None
         rows = _latest(directory)
         file.seek(0)
-        file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
+        kept = _finished(file.read())
+        file.truncate(len(kept))
+        if kept and not kept.endswith(b"\n"):
+            file.write(b"\n")
         with atomic_write(directory / CURRENT) as current:
             current.write(json.dumps(list(keys)).encode())
         yield Journal(file, rows)

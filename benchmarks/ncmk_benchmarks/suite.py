@@ -11,7 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, V
 
 from ncmk_solvers.errors import InvalidInput
 
-SHIPPED = Path(__file__).parent / "suites"
+from .shipped import SUITES
+
 MAX_BYTES = 1 << 20
 
 T = TypeVar("T")
@@ -103,10 +104,9 @@ def load_suite(source: Source) -> tuple[Suite, Path]:
     """Return the suite, and the folder that its relative paths start from."""
     if isinstance(source, Suite | Mapping):
         return _validated(source, "The suite"), Path.cwd()
-    shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
-    path = shipped.get(source, Path(source)) if isinstance(source, str) else Path(source)
+    path = SUITES.get(source, Path(source)) if isinstance(source, str) else Path(source)
     if not path.is_file():
-        raise InvalidInput(f"There is no suite {source}. Give a TOML file or {', '.join(shipped)}.")
+        raise InvalidInput(f"There is no suite {source}. Give a TOML file or {', '.join(SUITES)}.")
     if path.stat().st_size > MAX_BYTES:
         raise InvalidInput(f"{path} is over 1 MB. Give a suite, not a data file.")
     try:

@@ -116,6 +116,16 @@ def test_a_hang_is_stopped_once(home):
     assert eventually(lambda: gone(int(rows[0]["log"])))
 
 
+def test_no_solve_is_charged_for_loading_compiled_code(home):
+    (home / "loaded.py").write_text(
+        "import sys\n"
+        "def loops():\n"
+        "    return {'ready': len(sys.modules['ncmk_models.loops'].accumulate.signatures)}"
+    )
+    [row] = run({"tasks": [{"function": "loaded.py:loops"}]}, "out")
+    assert row["measurements"] == {"ready": 1}
+
+
 def test_tasks_that_go_wrong(home):
     hows = ["leak", "rest", "import", "raise", "exit", "swell"]
     task = {"function": "user.py:act", "grid": {"how": hows}, "threads": 2}

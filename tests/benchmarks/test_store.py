@@ -20,8 +20,15 @@ def test_a_file_cut_at_any_byte_keeps_its_whole_rows(tmp_path):
         (tmp_path / "results.jsonl").write_bytes(whole[:cut])
         with journal(tmp_path, "abc") as book:
             book.append({"key": "c"})
-        kept = whole[:cut].count(b"\n")
+        kept = whole[:cut].count(b"}")
         assert [row["key"] for row in read_rows(tmp_path)] == [*"ab"[:kept], "c"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_editor_may_change_line_ends_and_drop_the_last(tmp_path, end):
+    lines = [json.dumps({"format": "ncmk-results", "version": 1, "key": key}) for key in "ab"]
+    (tmp_path / "results.jsonl").write_bytes(end.join(lines).encode("utf-8-sig"))
+    assert [row["key"] for row in read_rows(tmp_path)] == ["a", "b"]
 
 
 def test_a_second_run_is_refused(tmp_path):

@@ -1,12 +1,15 @@
 import random
 import re
+import subprocess
+import sys
 import tomllib
 
 import pytest
 
 from ncmk_benchmarks import cli, datasets
 from ncmk_benchmarks.plan import plan
-from ncmk_benchmarks.suite import SHIPPED, load_suite
+from ncmk_benchmarks.shipped import SUITES
+from ncmk_benchmarks.suite import load_suite
 from ncmk_solvers import InvalidInput
 from support import data_path
 
@@ -56,6 +59,7 @@ def test_the_grid_is_the_same_in_toml_and_python(jobs, tmp_path, monkeypatch):
         ("suite.toml", "Mine", "Ours", 0),
         ("suite.toml", "refinement = 2", "refinement = 3", 48),
         ("suite.toml", "repeats = 2", "repeats = 2\nthreads = 2", 82),
+        ("suite.toml", "repeats = 2", "repeats = 2\nwarm_up_limit = 500", 82),
         ("table.csv", ".5", ".25", 72),
         ("one.dat-s", "1 2", "1 3", 4),
         ("mine.py", "x * x", "x + x", 6),
@@ -81,6 +85,7 @@ def test_a_change_renews_exactly_the_keys_it_touches(jobs, tmp_path, file, old, 
         ("table.csv", "tabel.csv", "no file"),
         ("table.csv", "tabel", "no data set"),
         ("table.csv", "wine", "Set positive"),
+        ("n = [5, 6]", 'label = "q"', "table.csv: There is no column 'q'"),
         ("one.dat-s", "two.dat-s", "no file"),
         ("[5, 6]", "9", "has 8 rows"),
         ("{ x", "{ z", "cannot be called"),
@@ -94,6 +99,30 @@ def test_a_mistake_takes_one_line_and_nothing_runs(jobs, tmp_path, capsys, old, 
     assert cli.run(["run", str(tmp_path / "bad.toml"), "--out", str(tmp_path / "out")]) == 1
     [line] = capsys.readouterr().err.splitlines()
     assert words in line and not (tmp_path / "out").exists()
+
+
+def test_problems_made_from_one_set_are_named_apart(jobs):
+    grids = [f'data = "wine"\nn = 20\npositive = {positive}' for positive in (0, 1)]
+    grids.append('data = "table.csv"\nlabel = "y"')
+    assert [job.facts["data"] for job in jobs("".join(f"[[models]]\n{g}\n" for g in grids))] == [
+        "wine positive=0",
+        "wine positive=1",
+        "table label=y",
+    ]
+
+
+def test_a_task_takes_a_file_beside_the_suite(jobs, tmp_path):
+    (tmp_path / "other.py").write_text("def f(data): ...")
+    [job] = jobs('[[tasks]]\nfunction = "other.py:f"\ngrid.data = "table.csv"')
+    assert job.work.data["table.csv"][1].tolist() == [0, 1] * 4
+
+
+def test_help_lists_every_suite_and_imports_nothing_heavy():
+    code = "from ncmk_benchmarks.cli import main; main()"
+    command = [sys.executable, "-X", "importtime", "-c", code, "run", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "width" in SUITES and all(name in done.stdout for name in SUITES)
+    assert "numpy" not in done.stderr and "ncmk_benchmarks.suite" not in done.stderr
 
 
 def test_mutated_suites_are_planned_or_refused(jobs):
@@ -113,6 +142,6 @@ def test_mutated_suites_are_planned_or_refused(jobs):
     assert 200 < refused < 400
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in SHIPPED.glob("*.toml")))
+@pytest.mark.parametrize("name", SUITES)
 def test_shipped_suites_hold_no_mistake(name):
     assert plan(*load_suite(name), None if name == "quick" else data_path(""))
