@@ -15,6 +15,8 @@ from markdown_it import MarkdownIt
 from scipy.stats import gmean
 
 from ncmk_benchmarks.report import contents, metrics, print_summary, write_report
+from ncmk_benchmarks.report.document import Table
+from ncmk_benchmarks.report.latex import latex
 from ncmk_benchmarks.report.ranking import rank
 from ncmk_benchmarks.report.trials import error_of, merge_repeats
 from ncmk_solvers.errors import InvalidInput
@@ -34,6 +36,8 @@ def row(solver, problem, seconds, status="optimal", **changes):
         "gap": 1e-7, "T": 6, "reference": None,
         "dimacs": None, "peak_memory": None, "base_memory": None,
         "seconds": seconds and {"compile": 0.0, "solve": seconds, "total": seconds},
+        "backend": solver, "form": None, "options": {}, "repeat": 0, "skipped": False,
+        "iterations": None, "history": [],
         "message": "", "log": "", "measurements": {}, "arguments": {}, "summary": None,
         "versions": {"numpy": "2"}, "machine": MACHINE, "finished": "2025-01-01T00:00:00",
     } | changes  # fmt: skip
@@ -120,6 +124,42 @@ def test_agreement_and_false_claims(run):
     assert "1 of 3 claims of optimality failed our check, from c." in report.findings
 
 
+def test_a_late_answer_is_no_false_claim_and_spared_jobs_are_counted(run):
+    rows = [row("a", "p", 1), row("b", "p", 100, "time_limit", claimed="optimal")]
+    findings = contents.assemble(
+        run([*rows, row("b", "q", None, "time_limit", skipped=True)])
+    ).findings
+    assert "Every claim of optimality passed our check (1 made)." in findings
+    assert "Of these, 1 did not start" in findings[-1]
+
+
+def test_times_are_listed_by_size(run):
+    [times] = tables(
+        contents.assemble(run([row("a", f"N={n}", 1, n=n) for n in (120, 30)])), "times"
+    )
+    assert times["problem"].tolist() == ["N=30", "N=120"]
+
+
+def test_an_incomplete_run_says_so_first(run):
+    folder = run([row("a", "p", 1)])
+    (folder / "current.json").write_text('["ap1", "b", "c"]')
+    assert "incomplete: 1 of the suite's 3 jobs" in contents.assemble(folder).findings[0]
+
+
+def test_a_row_that_lacks_a_field_is_named(run):
+    damaged = row("a", "p", 1)
+    del damaged["title"]
+    with pytest.raises(InvalidInput, match=r"key ap1 .* lacks 'title'"):
+        contents.assemble(run([damaged]))
+
+
+@pytest.mark.parametrize(("unit", "quoted"), [(10, False), (50, True)])
+def test_exponents_are_a_finding_only_at_some_size(run, unit, quoted):
+    rows = [row(f"s{p}", f"p{n}", n**p, n=n * unit) for n in (1, 2, 3) for p in (1, 2)]
+    findings = " ".join(contents.assemble(run(rows)).findings)
+    assert ("from N^1.0 (s1) to N^2.0 (s2)" in findings) == quoted
+
+
 def test_comparison_goes_by_fingerprint_and_names_another_machine(run):
     here = [row("a", "p", 1), row("a", "q", 1), row("a", "r", 1), row("a", "s", 1)]
     there = [row("a", "renamed", 2, fingerprint="p"), row("a", "q", 8)]
@@ -158,7 +198,7 @@ def test_no_rows_is_an_error(run):
 def test_tasks_import_only_shipped_studies(run):
     task = row("f", "x=1", 1, "done", kind="task", arguments={"x": 1}, measurements={"y": [2]})
     report = contents.assemble(run([task | {"summary": "..cli"}]))
-    assert report.sections[0].tables[0].cells == [["1", "[2]"]]
+    assert [t.cells for s in report.sections if s.main for t in s.tables] == [[["1", "[2]"]]]
     assert not tables(report, "failures")
 
 
@@ -197,6 +237,28 @@ def test_names_stay_text_in_files_and_the_terminal(odd_run, capsys):
     print_summary(odd_run)
     shown = capsys.readouterr().out
     assert r"[/b]\x1b[2J" in shown and "\x1b[2J" not in shown
+
+
+def test_latex_sets_numbers_and_symbols():
+    frame = pd.DataFrame({"k": ["a∘σ", "--e\u0301"], "t": [5.8, -8.0123], "gap": [1e-7, None]})
+    assert latex(Table("t", "", "", frame)).splitlines()[6:8] == [
+        r"a$\circ$$\sigma$ & 5.80 & 1$\times10^{-7}$ \\",
+        r"-{}-é & $-$8.01 & -- \\",
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
+def test_latex_compiles_within_the_margins(tmp_path):
+    names = [*ODD, "[a] *b", "a_b % & # ∘ é ß ~^", 'χ² ≤ 10⁻⁴ − "Δ" `x`', "a long reason " * 9]
+    frame = pd.DataFrame({"name": names} | dict.fromkeys(names, -1.234e-9))
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\noindent"
+        f"\n{latex(Table('t', ODD[2], '^^M', frame))}\\end{{document}}",
+        encoding="utf-8",
+    )
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=90)
+    assert done.returncode == 0 and b"Overfull" not in done.stdout, done.stdout
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")

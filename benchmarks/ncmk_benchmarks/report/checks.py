@@ -5,7 +5,8 @@ import pandas as pd
 
 from ncmk_models.cli.output import plain
 
-from .document import Row, Section, Table, count, text
+from ..store import Row
+from .document import Section, Table, count, text
 from .trials import NOT_RUN, error_of
 
 
@@ -64,7 +65,7 @@ def agreement(solves: list[Row]) -> Section:
 def _incidents(rows: list[Row]) -> pd.DataFrame:
     """Return a line for each solver, problem, tolerance and status, with repeats counted."""
     frame = pd.DataFrame(rows).assign(error=[error_of(row) for row in rows])
-    groups = frame.groupby(["solver", "problem", "tol", "status"], dropna=False)
+    groups = frame.groupby(["solver", "problem", "tol", "status"], dropna=False, sort=False)
     return groups.agg(
         runs=("status", "size"),
         error=("error", "max"),
@@ -76,7 +77,8 @@ def _incidents(rows: list[Row]) -> pd.DataFrame:
 def false_claims(solves: list[Row]) -> Section:
     """List the answers that a solver called optimal and our check did not."""
     section = Section("False claims of optimality")
-    claims = [row for row in solves if row["claimed"] == "optimal"]
+    # An answer that came late has failed for that reason, and may well be right.
+    claims = [r for r in solves if r["claimed"] == "optimal" and r["status"] != "time_limit"]
     if false := [row for row in claims if row["status"] != "optimal"]:
         table = _incidents(false).drop(columns=["reason", "log"])
         section.findings.append(
@@ -102,7 +104,11 @@ def failures(rows: list[Row]) -> Section:
         table = _incidents(failed)
         totals = table.groupby("status")["runs"].sum().sort_values(ascending=False)
         kinds = ", ".join(f"{runs} {text(status)}" for status, runs in totals.items())
-        section.findings.append(f"{len(failed)} of {count(len(ran), 'run')} failed: {kinds}.")
+        spared = sum(row["skipped"] for row in failed)
+        section.findings.append(
+            f"{len(failed)} of {count(len(ran), 'run')} failed: {kinds}."
+            + f" Of these, {spared} did not start, after an earlier time-out." * bool(spared)
+        )
         for line in table[table["log"].str.strip() != ""].itertuples():
             title = plain(f"{line.solver} on {line.problem}: {line.status}")
             section.logs.append((title, "\n".join(map(plain, str(line.log).splitlines()))))

@@ -1,7 +1,6 @@
 """What goes into a report, and in which order."""
 
 import importlib
-import pkgutil
 from pathlib import Path
 
 import pandas as pd
@@ -9,10 +8,11 @@ import pandas as pd
 from ncmk_solvers.errors import InvalidInput
 
 from .. import studies
-from ..store import read_rows
+from ..shipped import STUDIES
+from ..store import FIELDS, RESULTS, Row, current_keys, read_rows
 from .checks import agreement, failures, false_claims, not_run
 from .comparison import comparison
-from .document import Report, Row, Section, Table, count, text
+from .document import Report, Section, Table, count, text
 from .ranking import every_time, fastest_first, ranking
 from .trends import accuracy, scaling
 from .trials import merge_repeats
@@ -22,20 +22,34 @@ def _read(directory: Path) -> tuple[list[Row], list[Row]]:
     """Return all the rows, and those that are solves."""
     if not (rows := read_rows(directory)):
         raise InvalidInput(f"{directory} holds no results. Run a suite there first.")
+    for row in rows:
+        if lacking := [name for name in FIELDS if name not in row]:
+            raise InvalidInput(
+                f"The row with key {row['key']} in {directory / RESULTS} lacks {lacking[0]!r}. "
+                "Delete its line, and run the suite again."
+            )
     return rows, [row for row in rows if row["kind"] == "solve"]
+
+
+def _progress(directory: Path, finished: int) -> Section:
+    section = Section("Progress")
+    if (total := len(current_keys(directory))) > finished:
+        section.findings.append(
+            f"This run is incomplete: {finished} of the suite's {total} jobs have a row."
+        )
+    return section
 
 
 def _study(rows: list[Row]) -> Section:
     """Return the tasks' tables. A results file can name only a study that we ship."""
     section = Section("Results", main=True)
     done = [row for row in rows if row["status"] == "done"]
-    shipped = {module.name for module in pkgutil.iter_modules(studies.__path__)}
     batches: dict[tuple[str, str | None], list[Row]] = {}
     for row in done:
         batches.setdefault((row["machine"]["id"], row["summary"]), []).append(row)
     several = len({machine for machine, _ in batches}) > 1
     for (machine, name), batch in batches.items():
-        module = importlib.import_module(f"{studies.__name__}.{name}") if name in shipped else None
+        module = importlib.import_module(f"{studies.__name__}.{name}") if name in STUDIES else None
         where = f" on machine {text(machine)}" if several else ""
         for title, note, frame in getattr(module, "tables", _measurements)(batch):
             section.tables.append(Table("study", text(title) + where, note, frame))
@@ -57,8 +71,8 @@ def _setting(rows: list[Row]) -> Section:
     machines = pd.DataFrame({row["machine"]["id"]: row["machine"] for row in rows}.values())
     machines["memory"] = [f"{size / 2**30:.1f} GiB" for size in machines["memory"]]
     limits = pd.DataFrame(
-        [(r["threads"], float(r["time_limit"]), r["memory_limit"] / 2**30) for r in rows],
-        columns=["threads", "time limit (s)", "memory limit (GiB)"],
+        [(r["threads"], float(r["time_limit"]), r["memory_limit"] / 1e9) for r in rows],
+        columns=["threads", "time limit (s)", "memory limit (GB)"],
     )
     used = {(name, str(version)) for row in rows for name, version in row["versions"].items()}
     packages = pd.DataFrame(sorted(used), columns=["package", "version"])
@@ -78,7 +92,7 @@ def assemble(directory: Path, compare: Path | None = None) -> Report:
     """Return the report on the run in `directory`, without the sections that have nothing."""
     rows, solves = _read(directory)
     trials = merge_repeats(solves)
-    sections = [_study(rows), ranking(trials)]
+    sections = [_progress(directory, len(rows)), _study(rows), ranking(trials)]
     if compare is not None:
         sections.append(
             comparison(trials, merge_repeats(_read(compare)[1]), compare.resolve().name)

@@ -8,8 +8,6 @@ import pandas as pd
 
 from ncmk_models.cli.output import plain
 
-Row = dict[str, Any]
-
 
 def text(value: Any) -> str:
     """Return a cell as people read it: three significant digits, and a dash for nothing."""
@@ -18,6 +16,13 @@ def text(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
     return plain(value)
+
+
+def _column(values: pd.Series) -> list[str]:
+    """Return a column's cells. If some are rounded, all keep their zeros: 5.80 above 8.01."""
+    if values.dtype.kind == "f" and any(x % 1 and float(f"{x:.3g}") != x for x in values.dropna()):
+        return [f"{x:#.3g}" if 0 < abs(x) < 99.95 else text(x) for x in values]
+    return list(map(text, values))
 
 
 def count(number: int, noun: str) -> str:
@@ -41,7 +46,7 @@ class Table:
 
     @property
     def cells(self) -> list[list[str]]:
-        return [[text(value) for value in row] for row in self.frame.itertuples(index=False)]
+        return [list(row) for row in zip(*(_column(c) for _, c in self.frame.items()), strict=True)]
 
     @property
     def numeric(self) -> list[bool]:

@@ -1,4 +1,4 @@
-"""Tables as Markdown, CSV and LaTeX. Each escapes what its readers would otherwise act on."""
+"""Tables as Markdown and CSV. Each escapes what its readers would otherwise act on."""
 
 import re
 from typing import Any
@@ -6,21 +6,6 @@ from typing import Any
 from ncmk_models.cli.output import plain
 
 from .document import Report, Table
-
-_LATEX = str.maketrans(
-    {c: "\\" + c for c in "&%$#_{}"}
-    | {c: f"{{{c}}}" for c in "[]*"}  # After \\ these would be read as its options.
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "±": r"$\pm$",
-        "–": "--",
-    }
-)
 
 
 def _markdown(words: str) -> str:
@@ -70,15 +55,3 @@ def csv(table: Table) -> str:
     """Return the table with its numbers in full."""
     header = [_inert(name) for name in table.header]
     return table.frame.map(_inert).to_csv(index=False, header=header, lineterminator="\n")
-
-
-def latex(table: Table) -> str:
-    """Return a booktabs tabular, with the title and the note as a comment."""
-    head, *body = (
-        " & ".join(cell.translate(_LATEX) for cell in line) + r" \\"
-        for line in (table.header, *table.cells)
-    )
-    columns = "".join("r" if numeric else "l" for numeric in table.numeric)
-    comment = plain(f"% {table.title}. {table.note}").replace("^", " ")
-    start = [comment, rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule"]
-    return "\n".join([*start, *body, r"\bottomrule", r"\end{tabular}", ""])

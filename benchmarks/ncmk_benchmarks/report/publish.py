@@ -11,6 +11,7 @@ from ncmk_solvers.files import atomic_write
 from . import formats
 from .document import Chart, Report, Table
 from .figures import render
+from .latex import latex
 
 _FOLDER = "report-files"
 _OURS = re.compile(r"[a-z]+-\d+\.(csv|tex|pdf|png)")
@@ -34,7 +35,7 @@ def publish(report: Report, directory: Path) -> Path:
     files, drawings = {}, {}
     for table in tables:
         files[f"{table.name}.csv"] = formats.csv(table).encode()
-        files[f"{table.name}.tex"] = formats.latex(table).encode()
+        files[f"{table.name}.tex"] = latex(table).encode()
     for chart in charts:
         images = render(chart, report.solvers)
         svg = images.pop("svg").decode()

@@ -109,7 +109,10 @@ def every_time(trials: pd.DataFrame) -> Section:
     for where, group in comparable(trials):
         solved = group[group["solved"]]
         times = solved.pivot(index=["problem", "fingerprint"], columns="solver", values="charged")
-        frame = times.droplevel("fingerprint").reset_index(allow_duplicates=True)
+        order = solved.sort_values(["data", "variant", "kernels", "n", "problem"])["problem"]
+        frame = (
+            times.droplevel("fingerprint").loc[order.unique()].reset_index(allow_duplicates=True)
+        )
         note = "Median total seconds of verified answers."
         section.tables.append(Table("times", f"Seconds{where}", note, frame, folded=True))
     return section

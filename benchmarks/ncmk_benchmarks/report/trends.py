@@ -8,6 +8,8 @@ from .trials import comparable
 
 _MEGABYTE = 1e6
 _SMALLEST_ERROR = 1e-16
+_TELLING_SIZE = 100
+"""Below this N, exponents mostly show fixed costs, and are not quoted as a finding."""
 _FIT = (
     "The exponent p in cost ∝ Nᵖ, fitted to the three largest sizes that each solver verified. "
     "Fixed costs make it too low at small N."
@@ -50,7 +52,9 @@ def scaling(trials: pd.DataFrame) -> Section:
             )
             fits, folded = _exponents(series), bool(section.tables)
             if len(fits):
-                section.tables.append(Table("exponents", f"Exponents: {name}", _FIT, fits, folded))
+                shown = fits.dropna(axis=1, how="all")
+                section.tables.append(Table("exponents", f"Exponents: {name}", _FIT, shown, folded))
+            fits = fits[fits["largest N"] >= _TELLING_SIZE]
             if len(fits) > 1 and not section.findings:
                 low, high = (
                     f"N^{fit['time exponent']:.1f} ({text(fit['solver'])})"

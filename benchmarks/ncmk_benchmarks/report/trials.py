@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from .document import Row, count, text
+from ..store import Row
+from .document import count, text
 
 NOT_RUN = ("missing", "unlicensed", "unsupported")
 """Statuses that say nothing about a solver's speed, and so are never charged."""
