@@ -28,6 +28,10 @@ def fit(
         list[str] | None,
         typer.Option("--kernel", "-k", help="poly, gaussian, linear or laplacian. Repeatable."),
     ] = None,
+    sequence: Annotated[
+        list[str] | None,
+        typer.Option(help="A column of strings, such as DNA, for string kernels. Repeatable."),
+    ] = None,
     order: o.Order = 2,
     C: Annotated[float | None, typer.Option("--C", "-C", help="The cost of an error.")] = None,
     margin: Annotated[str | None, typer.Option(help="Classification: hard, l1 or l2.")] = None,
@@ -61,7 +65,9 @@ def fit(
 
     reading = o.reading_options(encoding, separator, decimal, header, skip, missing, keep_case)
     labelled = task is not o.Task.ONE_CLASS
-    data = read_dataset(file, label, drop or (), categorical or (), reading, labelled)
+    data = read_dataset(
+        file, label, drop or (), categorical or (), reading, labelled, sequence or ()
+    )
     parameters = {
         "order": order,
         "C": C,

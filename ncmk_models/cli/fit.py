@@ -13,10 +13,12 @@ from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
 
 from ..data import DataNote, Dataset
+from ..data.encoding import Column
 from ..data.table import listed, note
 from ..estimators.classifier import NCMKClassifier
 from ..estimators.one_class import NCMKOneClass
 from ..estimators.regressor import NCMKRegressor
+from ..kernels import Spectrum
 from ..storage.model_file import save_model
 from .options import Task
 from .output import plain, print_json
@@ -34,6 +36,8 @@ _KERNELS = {
     type(kernel).__name__.lower().replace("polynomial", "poly"): kernel
     for kernel in NCMKClassifier._default_kernels
 }
+_SUBSTRINGS = (1, 3, 5)
+"""The lengths of substring that are counted in a sequence, each by a kernel of its own."""
 _SCORES = {
     Task.CLASSIFICATION: ("accuracy", accuracy_score),
     Task.REGRESSION: ("r2", r2_score),
@@ -53,6 +57,7 @@ def fit(
     task, y, classes = _target(data, task)
     estimator = _estimator(task, kernels, parameters)
     encoding = data.encoding()
+    _add_string_kernels(estimator, encoding.get("columns", []))
     X = data.matrix(encoding)
     score = _cross_validate(estimator, data, y, task, folds) if folds else None
     estimator.fit(X, y)
@@ -113,6 +118,24 @@ def _estimator(task: Task, kernels: list[str], parameters: dict[str, Any]) -> An
     return estimator.set_params(**given)
 
 
+def _add_string_kernels(estimator: Any, columns: list[Column]) -> None:
+    """Give spectrum kernels to the sequences. They come first, so all folds agree on the place."""
+    spectra = [
+        Spectrum(k, columns=place, name=f"spectrum{k}[{column['name']}]")
+        for place, column in enumerate(columns)
+        if column["kind"] == "sequence"
+        for k in _SUBSTRINGS
+    ]
+    if not spectra:
+        return
+    numeric = any(column["kind"] != "sequence" for column in columns)
+    if estimator.kernels is None:
+        estimator.set_params(normalize=estimator._default_normalize)
+    elif not numeric:
+        raise InvalidInput("--kernel needs a column that is not a sequence. Remove it.")
+    estimator.set_params(kernels=[*spectra, *(estimator._base_kernels() if numeric else ())])
+
+
 def _cross_validate(
     estimator: Any, data: Dataset, y: Array, task: Task, folds: int
 ) -> dict[str, Any]:
@@ -140,7 +163,7 @@ def _report(facts: dict[str, Any]) -> None:
     print("Fit: {support_vectors} support vectors, gap {gap:.1e}, by {solver}".format(**facts))
     print("Kept kernels" + ", by mean weight over the pairs of classes" * (len(classes) > 2) + ":")
     for name, weight in facts["kernels"].items():
-        print(f"  {weight:.4f}  {name}")
+        print(f"  {weight:.4f}  {plain(name)}")
     if score:
         print("{}-fold {metric}: {mean:.4f} ± {std:.4f}".format(len(score["scores"]), **score))
     print(f"Wrote {plain(facts['model'])}.")

@@ -14,6 +14,7 @@ from .table import listed, note
 
 _ID_ROWS = 20
 """With fewer rows, distinct values are no sign of an id."""
+_KEEP = "Give such a column to `ncmk fit --sequence` for string kernels, or to --categorical."
 
 
 def categories(column: pd.Series, cells: Cells) -> pd.Series:
@@ -25,10 +26,22 @@ def categories(column: pd.Series, cells: Cells) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes(codes[text.codes], keys), column.index)
 
 
-def typed_features(frame: pd.DataFrame, cells: Cells, text: Collection[str]) -> pd.DataFrame:
-    """Return float and categorical columns. Those named in `text` are never numbers."""
-    found, worded, empty, ids, numbered = {}, [], [], [], []
-    for name, column in frame.items():
+def strings(column: pd.Series, cells: Cells) -> pd.Series:
+    """Return a column of sequences, with "" where one is missing."""
+    text = cells.text(column).cat
+    if absent := (text.codes < 0).sum():
+        note(f"Column {column.name!r}: {absent} missing sequence(s) count as empty.")
+    keys = np.array([*map(cells.key, text.categories), ""], object)
+    return pd.Series(keys[text.codes], column.index, dtype=object)
+
+
+def typed_features(
+    frame: pd.DataFrame, cells: Cells, text: Collection[str], sequences: Collection[str]
+) -> pd.DataFrame:
+    """Return the `sequences` first, then float and categorical columns. `text` is never numbers."""
+    found = {name: strings(column, cells) for name, column in frame.items() if name in sequences}
+    worded, empty, ids, numbered = [], [], [], []
+    for name, column in frame.drop(columns=list(found)).items():
         if name not in text and cells.numeral_share(column) >= 0.5:
             values = cells.numbers(column, ", or give the column to --categorical or --drop")
             if np.isnan(values).all():
@@ -50,15 +63,14 @@ def typed_features(frame: pd.DataFrame, cells: Cells, text: Collection[str]) -> 
     for names, message in (
         (worded, "Text columns get a 0/1 column for each value, and for missing ones: {}."),
         (empty, "Left out empty columns: {}."),
-        (ids, "Left out text that differs in most rows, as ids do: {}. --categorical keeps it."),
+        (ids, "Left out text that differs in most rows, as ids do: {}. " + _KEEP),
         (numbered, "Used as numbers, though they look like ids: {}. --drop leaves them out."),
     ):
         if names:
             note(message.format(listed(names)))
     if not found:
-        raise InvalidInput(
-            "No column is left to learn from. Check --separator, --label and --drop."
-        )
+        remedy = _KEEP if ids else "Check --separator, --label and --drop."
+        raise InvalidInput(f"No column is left to learn from. {remedy}")
     return pd.DataFrame(found, frame.index)
 
 

@@ -48,15 +48,16 @@ def read_dataset(
     categorical: Sequence[str | int] = (),
     reading: Reading | None = None,
     labelled: bool = True,
+    sequences: Sequence[str | int] = (),
 ) -> Dataset:
     """Read a training file. Unless `labelled`, a label is only set aside if one is named."""
     reading = reading or Reading()
     table = read_table(path, reading)
     if isinstance(table, SparseTable):
-        if label is not None or categorical or (labelled and table.labels is None):
+        if label is not None or categorical or sequences or (labelled and table.labels is None):
             raise InvalidInput(
-                "A LIBSVM file needs its label first on each line, and takes neither --label nor "
-                "--categorical."
+                "A LIBSVM file needs its label first on each line, and takes no --label, "
+                "--categorical or --sequence."
             )
         indices = fit_indices(table.matrix, [str(given) for given in drop])
         labels = Labels.read(table.labels, Cells(".", reading)) if labelled else None
@@ -65,12 +66,15 @@ def read_dataset(
         return Dataset(table.matrix, labels, {"label": "label", "indices": indices})
 
     dropped = [table.column(given) for given in drop]
-    text = {*table.nominal, *(table.column(given) for given in categorical)}
+    strings = [table.column(given) for given in sequences]
+    text = {*table.nominal, *strings, *(table.column(given) for given in categorical)}
     name = None if label is None else table.column(label)
     if name is None and labelled:
         name = _default_label(table, dropped)
     elif name is None:
         note("No column is set aside as a label. If there is one, name it with --label.")
+    if name in strings:
+        raise InvalidInput(f"Column {name!r} is both the label and a --sequence. Give --label.")
     cells = Cells(table.decimal, reading)
     frame = table.cells([*text, *([name] if name else [])])
     labels = Labels.read(frame[name], cells) if labelled else None
@@ -82,7 +86,8 @@ def read_dataset(
             f"the first at {frame.index.name} {absent.idxmax()}."
         )
         frame, labels = frame[~absent], replace(labels, text=labels.text[~absent])
-    features = typed_features(frame.drop(columns=[*dropped, name], errors="ignore"), cells, text)
+    frame = frame.drop(columns=[*dropped, name], errors="ignore")
+    features = typed_features(frame, cells, text, strings)
     source = {
         "label": name,
         "names": table.names,

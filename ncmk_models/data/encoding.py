@@ -18,7 +18,10 @@ _DENSE_COLUMNS = 500
 
 
 class Column(TypedDict, total=False):
-    """A column of kind "number" has a `fill`; one of kind "text" has `categories`."""
+    """A column of kind "number" has a `fill`; one of kind "text" has `categories`.
+
+    One of kind "sequence" stays a string.
+    """
 
     name: str
     kind: str
@@ -34,6 +37,8 @@ def fit_columns(frame: pd.DataFrame) -> list[Column]:
         if values.dtype.kind == "f":
             fill = float(values.median()) if values.notna().any() else 0.0
             columns.append({"name": name, "kind": "number", "fill": fill})
+        elif not isinstance(values.dtype, pd.CategoricalDtype):
+            columns.append({"name": name, "kind": "sequence"})
         else:
             counts = values.value_counts(sort=False)
             found = sorted(counts.index[counts > 0], key=lambda cell: (-counts[cell], cell))
@@ -43,13 +48,17 @@ def fit_columns(frame: pd.DataFrame) -> list[Column]:
 
 
 def encode(frame: pd.DataFrame, columns: list[Column]) -> Array:
-    """Return the numbers with gaps filled, and a 0/1 column for each category."""
+    """Return the numbers with gaps filled, a 0/1 column for each category, and sequences."""
     widths = [len(c["categories"]) if c["kind"] == "text" else 1 for c in columns]
     require_size(len(frame) * sum(widths), MAX_CELLS, "cells once encoded")
-    X = np.zeros((len(frame), sum(widths)))
+    mixed = any(column["kind"] == "sequence" for column in columns)
+    X = np.zeros((len(frame), sum(widths)), object if mixed else float)
     filled, unseen = Counter[str](), []
     for column, start in zip(columns, np.cumsum([0, *widths]), strict=False):
         name = column["name"]
+        if column["kind"] == "sequence":
+            X[:, start] = frame[name]
+            continue
         if column["kind"] == "number":
             values = frame[name].to_numpy()
             X[:, start] = np.where(np.isnan(values), column["fill"], values)

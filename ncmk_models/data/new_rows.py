@@ -9,7 +9,7 @@ import pandas as pd
 from ncmk_solvers.errors import InvalidInput
 
 from .cells import Cells
-from .columns import categories
+from .columns import categories, strings
 from .encoding import encode, encode_indices, fit_indices
 from .readers import read_table
 from .table import Reading, SparseTable, Table, listed, note
@@ -32,10 +32,11 @@ def read_encoded(path: str | os.PathLike[str], encoding: dict[str, Any], reading
         found = _by_name(table, needed, encoding["names"])
     else:
         found = _by_position(table, needed, encoding)
-    text = {column["name"] for column in columns if column["kind"] == "text"}
+    readers = {"text": categories, "sequence": strings}
+    text = {c["name"]: readers[c["kind"]] for c in columns if c["kind"] in readers}
     frame, cells = table.cells([found[name] for name in text]), Cells(table.decimal, reading)
     typed = {
-        name: categories(frame[own], cells) if name in text else cells.numbers(frame[own])
+        name: text[name](frame[own], cells) if name in text else cells.numbers(frame[own])
         for name, own in found.items()
     }
     return encode(pd.DataFrame(typed, frame.index), columns)

@@ -11,8 +11,9 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from ncmk_models import NCMKClassifier, NCMKOneClass, NCMKRegressor, save_model
+from ncmk_models import NCMKClassifier, NCMKOneClass, NCMKRegressor, load_model, save_model
 from ncmk_models.cli.commands import run
+from ncmk_models.kernels import Spectrum
 from support import blobs
 
 
@@ -72,6 +73,38 @@ def test_unseen_categories_and_probabilities(ncmk, table):
     assert json.loads(ncmk("predict m d.csv --json").out)["predictions"] == (
         ncmk("predict m d.csv").out.split()
     )
+
+
+@pytest.fixture
+def genes(ncmk):
+    letters = np.random.default_rng(0).choice(list("ACGT"), (60, 12))
+    dna = ["".join(row) + ("TATATA" if i % 2 else "GGCGGC") for i, row in enumerate(letters)]
+    return pd.DataFrame({"dna": dna, "y": ["no", "yes"] * 30})
+
+
+def test_a_column_of_sequences_gets_string_kernels(ncmk, genes):
+    genes.to_csv("d.csv", index=False)
+    assert "--sequence" in ncmk("fit d.csv -o m", 1).err.splitlines()[-1]
+    assert "both the label" in ncmk("fit d.csv -o m --sequence y", 1).err
+    assert "--kernel needs" in ncmk("fit d.csv -o m --sequence dna -k linear", 1).err
+    facts = json.loads(ncmk("fit d.csv -o m --sequence DNA --json").out)
+    model = NCMKClassifier([Spectrum(k) for k in (1, 3, 5)], normalize="cosine+variance")
+    weights = model.fit(list(genes.dna), genes.y).kernel_weights_
+    assert list(facts["kernels"].values()) == pytest.approx(np.sort(weights[weights >= 1e-4])[::-1])
+    Path("new.csv").write_text("dna\nacgtacgtacgttatata\nACGTACGTACGTGGCGGC\n")
+    assert ncmk("predict m new.csv").out.split() == ["yes", "no"]
+
+
+def test_sequences_combine_with_other_columns(ncmk, genes):
+    bits = genes.dna.str.translate(str.maketrans("ACGT", "0101"))
+    table = genes.assign(site=["rare", *"ab" * 29, "a"], x=np.arange(60) / 7, bits=bits)
+    table.loc[3, ["dna", "x"]] = None
+    table[["site", "x", "dna", "bits", "y"]].to_csv("d.csv", index=False)
+    out, err = ncmk("fit d.csv -o m --sequence dna --sequence bits --cv 3 --json")
+    assert "1 missing sequence" in err and json.loads(out)["cv"]["mean"] > 0.9
+    assert {"spectrum3[bits]", "spectrum3[dna]∘gauss"} <= set(load_model("m").kernel_names_)
+    table.to_csv("new.csv", index=False)
+    assert ncmk("predict m new.csv").out.split() == list(table.y)
 
 
 def test_libsvm_files_of_any_width(ncmk):
