@@ -5,7 +5,10 @@ import pytest
 from sklearn.svm import SVC
 
 import ncmk_solvers
-from ncmk_models import recovery, soft_margin_l1, solve
+from ncmk_models import LpBall, recovery, soft_margin_l1, solve
+from ncmk_solvers.minimax.certificate import certify
+from ncmk_solvers.minimax.refinement import refinements
+from random_models import random_case
 from support import blobs, paper_kernels
 
 
@@ -41,3 +44,12 @@ def test_refinement_gives_no_credit_for_an_early_stop():
     result = solve(soft_margin_l1(paper_kernels(X), y), "cvxopt", max_iterations=8)
     assert result.status == "iteration_limit"
     assert 1e-6 < result.gap < 1
+
+
+def test_refinement_stops_when_no_weight_is_left():
+    _, case = random_case(30, 18)
+    p = soft_margin_l1(case["K"], case["y"], case["C"], weights=LpBall(4 / 3)).problem
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        start = certify(p, rng.random(len(p.kernels)), rng.random(len(p.c)) ** 8, np.zeros(1))
+        assert all(np.isfinite(point.gap) for point in refinements(p, start))

@@ -53,6 +53,6 @@ def refinements(p: Minimax, point: Certificate, steps: int = 6) -> Iterator[Cert
         alpha[free] += d_alpha
         sigma[kept] += d_sigma
         gamma = gamma + d_gamma
-        if not abs(step).max() < 1e50:
+        if not (abs(step).max() < 1e50 and sigma[:T].max() > 0):
             return
         yield certify(p, sigma[:T], alpha, gamma)
