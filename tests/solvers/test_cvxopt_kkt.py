@@ -1,11 +1,14 @@
 """Our KKT solver takes the same steps as CVXOPT's own, on a general cone program."""
 
+from itertools import count
+
 import numpy as np
 import pytest
 from scipy import sparse
 
 import ncmk_solvers
 from ncmk_solvers import Cone, ConicProblem, Constraint
+from ncmk_solvers.backends.cvxopt_kkt import StructuredKKT
 
 
 def mixed_problem(seed, m=9):
@@ -42,3 +45,17 @@ def test_an_unreachable_tolerance_ends_at_the_best_point(solver):
     assert solution.status == "inaccurate"
     assert solution.iterations < 50
     assert solution.errors.worst < 1e-8
+
+
+def test_a_breakdown_keeps_the_best_point(monkeypatch):
+    factor, calls = StructuredKKT.factor, count()
+
+    def failing(self, W):
+        if next(calls) == 5:
+            raise ValueError("domain error")
+        return factor(self, W)
+
+    monkeypatch.setattr(StructuredKKT, "factor", failing)
+    solution = ncmk_solvers.solve(mixed_problem(0))
+    assert (solution.status, solution.iterations) == ("inaccurate", 4)
+    assert "domain error" in solution.message and solution.errors.worst < 0.1

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..arrays import Array
 from ..conic.size import Size
 from ..conic.standard import RawSolution, StandardForm
 from ..options import Options
@@ -21,6 +22,7 @@ from .cvxopt_kkt import StructuredKKT, mirrored
 _NEAR = 1e-3
 """Errors below this mean that CVXOPT is closing on an optimum, not on a proof of infeasibility."""
 _OPTIONS = ("abstol", "reltol", "feastol", "maxiters", "refinement", "show_progress", "debug")
+_MEASURES = ("primal infeasibility", "dual infeasibility", "gap", "relative gap")
 _STATUS = {
     "optimal": Status.OPTIMAL,
     "primal infeasible": Status.INFEASIBLE,
@@ -62,19 +64,27 @@ def _solve(form: StandardForm, options: Options, *, structured: bool) -> RawSolu
     except (ArithmeticError, ValueError) as error:
         if "options[" in str(error):
             raise refused("CVXOPT", error) from None
-        return RawSolution(Status.FAILED, message=f"CVXOPT broke down: {error}")
+        said = f"CVXOPT broke down: {error}"
+        if watch.x is None:
+            return RawSolution(Status.FAILED, message=said)
+        return RawSolution(Status.INACCURATE, watch.x, mirrored(watch.z, form), watch.seen, said)
 
     claimed = _STATUS[found["status"]]
     x = None if found["x"] is None else np.array(found["x"]).ravel()
     z = None if found["z"] is None else np.append(found["y"], found["z"])
     if claimed is Status.INACCURATE:
-        if watch.error < _NEAR:
+        if watch.x is not None and not _error(*map(found.get, _MEASURES)) < watch.error:
             x, z = watch.x, mirrored(watch.z, form)
         if watch.late():
             claimed = Status.TIME_LIMIT
         elif found["iterations"] >= settings["maxiters"]:
             claimed = Status.ITERATION_LIMIT
     return RawSolution(claimed, x, z, found["iterations"], found["status"])
+
+
+def _error(primal: float, dual: float, gap: float, relative: float | None) -> float:
+    """Return what CVXOPT compares with its tolerances."""
+    return max(primal, dual, min(gap, relative or math.inf))
 
 
 class _Watch:
@@ -88,8 +98,9 @@ class _Watch:
     def __init__(self, factor: Callable[[Any], Any], time_limit: float | None) -> None:
         self.factor = factor
         self.deadline = time.perf_counter() + (time_limit or math.inf)
-        self.error, self.iteration = math.inf, 0
-        self.x = self.z = np.zeros(0)
+        self.error, self.iteration, self.seen = math.inf, 0, 0
+        self.x: Array | None = None
+        self.z = np.zeros(0)
 
     def late(self) -> bool:
         return time.perf_counter() > self.deadline
@@ -97,8 +108,9 @@ class _Watch:
     def __call__(self, W: Any) -> Any:
         state = sys._getframe(1).f_locals
         if iteration := state.get("iters"):
-            gap = min(state["gap"], state["relgap"] or math.inf)
-            if (error := max(state["pres"], state["dres"], gap)) < self.error:
+            self.seen = iteration
+            error = _error(state["pres"], state["dres"], state["gap"], state["relgap"])
+            if error < self.error:
                 self.error, self.iteration = error, iteration
                 self.x = np.array(state["x"]).ravel() / state["tau"]
                 self.z = np.append(state["y"], state["z"]) / state["tau"]
