@@ -13,9 +13,10 @@ from scipy.linalg import lapack
 
 from ncmk_solvers.arrays import Array, Matrix
 from ncmk_solvers.conic.problem import Cone, ConicProblem, Constraint
+from ncmk_solvers.conic.units import Units
 from ncmk_solvers.minimax.problem import Minimax
 
-from .schur import legend
+from .schur import legend, typical_sizes
 
 
 def derive_socp(p: Minimax, name: str, say: Mapping[str, str]) -> ConicProblem:
@@ -26,16 +27,14 @@ def derive_socp(p: Minimax, name: str, say: Mapping[str, str]) -> ConicProblem:
     cost = {"alpha": -p.c, **support.cost}
     goal = f"minimise    {support.goal} − {say['c']}'α"
 
-    rows = [
-        _parabola(
-            f"kernel {t}", _root(K)[:, p.rows] * p.signs, "q", t, T, f"½ α'G_{t + 1} α ≤ q_{t + 1}"
-        )
-        for t, K in enumerate(p.kernels.dense())
-    ]
+    k, rows = math.sqrt(n) * typical_sizes(p)[1], []
+    for t, K in enumerate(p.kernels.dense()):
+        root, text = _root(K)[:, p.rows] * p.signs, f"½ α'G_{t + 1} α ≤ q_{t + 1}"
+        rows.append(_parabola(f"kernel {t}", root, k, "q", t, T, text))
     if p.ridge.any():
         variables["r"], cost["r"], goal = 1, np.ones(1), goal + " + r"
         root = sparse.diags_array(np.sqrt(p.ridge))
-        rows.append(_parabola("ridge", root, "r", 0, 1, f"½ α'({say['ridge']})α ≤ r"))
+        rows.append(_parabola("ridge", root, k, "r", 0, 1, f"½ α'({say['ridge']})α ≤ r"))
 
     identity = sparse.eye_array(n, format="csr")
     below, above = np.isfinite(p.lower), np.isfinite(p.upper)
@@ -52,18 +51,27 @@ def derive_socp(p: Minimax, name: str, say: Mapping[str, str]) -> ConicProblem:
     return ConicProblem(variables, cost, [*rows, *support.constraints], 0.0, title, goal, legend(p))
 
 
+def socp_units(p: Minimax) -> Units:
+    """Return the units of the cone form. All but α and its constraints are in the objective's."""
+    alpha, objective = typical_sizes(p)
+    linear = dict.fromkeys(("beta", "gamma", "delta"), alpha)
+    return Units(objective, {"alpha": alpha}, linear, other=objective)
+
+
 def _root(K: Array) -> Array:
     """Return L with L'L = K and as many rows as K's rank, by pivoted Cholesky."""
     U, pivots, rank, _ = lapack.dpstrf(K)
     return np.triu(U)[:rank, np.argsort(pivots)]
 
 
-def _parabola(name: str, L: Matrix, bound: str, at: int, count: int, text: str) -> Constraint:
+def _parabola(
+    name: str, L: Matrix, k: float, bound: str, at: int, count: int, text: str
+) -> Constraint:
     """Return ½‖Lα‖² ≤ q as ‖(q − k, √(2k) Lα)‖ ≤ q + k, where q is `bound`[at].
 
     Any k > 0 will do, and the cone is best conditioned when k is near q.
     """
-    size, k = L.shape[0] + 2, math.sqrt(L.shape[1])
+    size = L.shape[0] + 2
     terms = {
         "alpha": sparse.vstack([sparse.csr_array((2, L.shape[1])), sparse.csr_array(L)])
         * math.sqrt(2 * k),

@@ -1,14 +1,14 @@
 """From a model to a conic back end, and back to a certified point."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ncmk_solvers.conic import solving
 from ncmk_solvers.conic.size import Size, check_size
-from ncmk_solvers.conic.solving import ConicSolution
+from ncmk_solvers.conic.solving import ConicSolution, solve_in_units
+from ncmk_solvers.conic.units import Units
 from ncmk_solvers.errors import InvalidInput, Unsupported
 from ncmk_solvers.minimax.certificate import Certificate, certify, relative_gap
 from ncmk_solvers.minimax.fixed_trace import FixedTrace
@@ -21,7 +21,9 @@ from ncmk_solvers.status import Status
 from ncmk_solvers.threads import own_threads
 
 from . import recovery
+from .cone_form import socp_units
 from .model import Model
+from .schur import lmi_units
 
 
 def solve_conic(
@@ -30,9 +32,13 @@ def solve_conic(
     """Return the recovered point, if there is one, and the result's other fields."""
     p = model.problem
     started = time.perf_counter()
-    problem = _derive(model, backend, form) if edited is None else _checked(edited)
+    if edited is None:
+        with own_threads(options.threads):
+            problem, units = _derive(model, backend, form)
+    else:
+        problem, units = _checked(edited), None
     derived = time.perf_counter()
-    solution = solving.solve(problem, backend.name, **asdict(options))
+    solution = solve_in_units(problem, backend.name, options, units)
     solved = time.perf_counter()
     fields = ("solver", "claimed", "message", "iterations", "errors", "values")
     details = {name: getattr(solution, name) for name in fields}
@@ -54,8 +60,8 @@ def solve_conic(
     return point, details
 
 
-def _derive(model: Model, backend: ConicBackend, form: str) -> Any:
-    """Return the model in this form, after refusing one that the back end cannot take."""
+def _derive(model: Model, backend: ConicBackend, form: str) -> tuple[Any, Units]:
+    """Return the model in this form and its units, unless the back end cannot take it."""
     p = model.problem
     n, T = len(p.c), len(p.kernels)
     bounds = int(np.isfinite(p.lower).sum() + np.isfinite(p.upper).sum())
@@ -66,7 +72,7 @@ def _derive(model: Model, backend: ConicBackend, form: str) -> Any:
     else:
         raise Unsupported(f"{backend.name} has no second-order cones. Use form='lmi'.")
     check_size(backend, size, ["auto"] * isinstance(p.weights, NonnegativeWeights))
-    return model.lmi() if form == "lmi" else model.socp()
+    return (model.lmi(), lmi_units(p)) if form == "lmi" else (model.socp(), socp_units(p))
 
 
 def _checked(edited: Any) -> Any:

@@ -9,6 +9,7 @@ r'(G(σ) + R)⁻¹r + 2k, with k = δ'upper − β'lower − γ'a. By the Schur 
 that exactly when [G(σ) + R, r; r', u − 2k] is positive semidefinite.
 """
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from scipy import sparse
 
 from ncmk_solvers.arrays import Array, Matrix
 from ncmk_solvers.conic.problem import Cone, ConicProblem, Constraint
+from ncmk_solvers.conic.units import Units
 from ncmk_solvers.minimax.problem import Minimax
 
 
@@ -79,6 +81,39 @@ def derive_lmi(p: Minimax, title: str, say: Mapping[str, str]) -> ConicProblem:
         goal="minimise    u",
         legend=[*legend(p), "u is twice the SVM objective"],
     )
+
+
+def typical_sizes(p: Minimax) -> tuple[float, float]:
+    """Guess the size of one α_i and of its share of the objective, from the data alone.
+
+    Both are powers of four, so that dividing by them or their roots rounds nothing. A size
+    within a factor of eight of one counts as one.
+    """
+    curvature = p.weights.support(p.kernels.diagonals.mean(axis=1)) + float(p.ridge.mean())
+    slope = float(abs(p.c).mean())
+    widest = float(np.maximum(abs(p.lower), abs(p.upper)).max())
+    least = p.feasible(np.zeros(len(p.c)))
+    assert least is not None
+    peak = slope / curvature if curvature > 0 else math.inf
+    alpha = max(min(peak, widest), float(abs(least).max()))
+    return _rounded(alpha), _rounded(alpha * max(slope, curvature * alpha))
+
+
+def _rounded(size: float) -> float:
+    power = round(math.log(size, 4)) if 1e-100 < size < 1e100 else 0
+    return 4.0**power if abs(power) > 1 else 1.0
+
+
+def lmi_units(p: Minimax) -> Units:
+    """Return the units in which the LMI is that of the same model with typical sizes of one."""
+    alpha, objective = typical_sizes(p)
+    d = math.sqrt(objective) / np.append(np.full(len(p.c), alpha), 1.0)
+    prices = {}
+    for name, _, in_k, signed in multipliers(p):
+        # A far bound would swamp the corner. Its multiplier's unit takes half of the ratio.
+        ratio = 1.0 if signed else max(1.0, abs(in_k).max() / alpha)
+        prices[name] = objective / alpha / _rounded(math.sqrt(ratio))
+    return Units(objective, {"u": objective, **prices}, {"lmi": np.outer(d, d), **prices})
 
 
 _LETTERS = {"beta": "β", "gamma": "γ", "delta": "δ"}

@@ -21,6 +21,7 @@ from .picos_bridge import shaped_values, standard_form, to_picos
 from .problem import ConicProblem
 from .size import Size, check_size
 from .standard import RawSolution, StandardForm
+from .units import Units
 
 _HEADROOM = 0.1
 """Back ends measure their errors in their own ways, so we ask for this share of `tol`."""
@@ -65,18 +66,26 @@ def solve(
 
     `options` are those of `Options`.
     """
-    settings = Options(**options)
+    return solve_in_units(problem, solver, Options(**options), None)
+
+
+def solve_in_units(
+    problem: ConicProblem | picos.Problem, solver: str, settings: Options, units: Units | None
+) -> ConicSolution:
+    """Let the back end work in `units`, but judge and report in the problem's own."""
     chosen = _conic_backend(solver, settings)
     started = time.perf_counter()
     form = _compile(problem, chosen)
+    given = units.apply(form) if units else form
     compiled = time.perf_counter()
     if form.constraints:
-        raw = chosen.solve(form, replace(settings, tol=settings.tol * _HEADROOM))
+        raw = chosen.solve(given, replace(settings, tol=settings.tol * _HEADROOM))
     else:
         claimed = Status.UNBOUNDED if form.c.any() else Status.OPTIMAL
         raw = RawSolution(claimed, -form.c, form.g, 0, "There are no constraints.")
     solved = time.perf_counter()
     with own_threads(), np.errstate(all="ignore"):
+        raw = units.undo(form, raw) if units else raw
         status, objective, point = _judge(form, raw, settings.tol)
         if point and isinstance(problem, picos.Problem):
             point["bracket"] = bracket(form, np.asarray(raw.x), np.asarray(raw.z))
