@@ -52,7 +52,8 @@ def read_dataset(
 ) -> Dataset:
     """Read a training file. Unless `labelled`, a label is only set aside if one is named."""
     reading = reading or Reading()
-    table = read_table(path, reading)
+    chosen = [str(given) for given in (label, *drop, *categorical, *sequences) if given]
+    table = read_table(path, reading, [given for given in chosen if not given.isdecimal()])
     if isinstance(table, SparseTable):
         if label is not None or categorical or sequences or (labelled and table.labels is None):
             raise InvalidInput(

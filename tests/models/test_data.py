@@ -153,6 +153,13 @@ def test_a_point_between_semicolons_follows_the_evidence(tmp_path, last, decimal
     assert data.matrix(data.encoding())[0].tolist() == [value]
 
 
+def test_a_column_given_by_name_shows_which_line_is_the_header(tmp_path):
+    path = written(tmp_path, "dna,kind\nACGT,x\nTTGA,y\n")
+    with pytest.raises(InvalidInput, match="--header"):
+        read_dataset(path, sequences=[1])
+    assert list(read_dataset(path, sequences=["dna"]).features.dna) == ["acgt", "ttga"]
+
+
 def test_the_size_limit_counts_unpacked_text(tmp_path, monkeypatch):
     monkeypatch.setattr(readers, "MAX_CHARACTERS", 1000)
     (tmp_path / "d.gz").write_bytes(gzip.compress(b"1,2\n" * 1000))
