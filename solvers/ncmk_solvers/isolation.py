@@ -4,7 +4,6 @@ import codecs
 import math
 import os
 import pickle
-import resource
 import signal
 import subprocess
 import sys
@@ -261,10 +260,14 @@ def _disown() -> None:
 
 
 _children: weakref.WeakSet[_Child] = weakref.WeakSet()
-os.register_at_fork(after_in_child=_disown)
+# Listing the back ends imports this module, also on systems that cannot run a worker.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown)
 
 
 def _high_water() -> int:
+    import resource
+
     unit = 1 if sys.platform == "darwin" else 1024
     return unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 

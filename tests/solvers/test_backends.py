@@ -180,6 +180,10 @@ def test_limits_stop_the_solve(solver):
     assert solve(interior(), solver, time_limit=1e-6).status == "time_limit"
 
 
+def test_a_limit_past_every_machine_integer_is_no_limit(solver):
+    assert solve(interior(), solver, max_iterations=10**30).status == "optimal"
+
+
 def test_solver_options_override_ours_and_do_not_last(solver):
     own = {ITERATIONS[solver]: 3}
     assert solve(interior(), solver, max_iterations=50, solver_options=own).iterations == 3

@@ -93,3 +93,12 @@ def test_a_fork_leaves_our_worker_alone(worker):
         worker.close()
         os._exit(theirs in (ours, None))
     assert os.waitpid(fork, 0)[1] == 0 and worker.call(os.getpid).value == ours
+
+
+def test_back_ends_can_be_listed_without_posix():
+    script = (
+        "import os, sys, ncmk_solvers.conic.solving, ncmk_solvers.native.auto;"
+        "sys.modules['resource'] = None; del os.register_at_fork;"
+        "sys.modules.pop('ncmk_solvers.isolation', None); ncmk_solvers.list_backends()"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

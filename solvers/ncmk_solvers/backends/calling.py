@@ -1,4 +1,4 @@
-"""What the solvers that run in our process have in common: checked options, and silence."""
+"""What back ends have in common: checked options, accounts of failure, and silence."""
 
 import io
 import threading
@@ -7,11 +7,21 @@ from contextlib import contextmanager, nullcontext, redirect_stdout
 
 import numpy as np
 
+from ..conic.standard import RawSolution
 from ..errors import InvalidInput
+from ..isolation import Outcome
 from ..options import Options
+from ..status import Status
 from ..threads import own_threads
 
+LARGEST_INT = 2**31 - 1
+"""Solvers in C and Rust take no more."""
+
 _turn = threading.RLock()
+
+
+def iteration_limit(options: Options, default: int) -> int:
+    return min(int(options.max_iterations or default), LARGEST_INT)
 
 
 def require_known(options: Options, solver: str, names: Collection[str]) -> None:
@@ -23,9 +33,24 @@ def require_known(options: Options, solver: str, names: Collection[str]) -> None
             )
 
 
-def refused(solver: str, error: Exception) -> InvalidInput:
-    """Return the error for an option that the solver itself turned down."""
-    return InvalidInput(f"{solver} refused an option: {error}. Check solver_options.")
+def broke_down(solver: str, error: object) -> RawSolution:
+    return RawSolution(Status.FAILED, message=f"{solver} broke down: {error}")
+
+
+def refused(solver: str, error: object, options: Options) -> RawSolution:
+    """Blame `solver_options` for what a solver turned down. Without any, it broke down."""
+    if options.solver_options:
+        said = f"{solver} refused an option: {error}. Check solver_options."
+        raise InvalidInput(said) from None
+    return broke_down(solver, error)
+
+
+def no_answer(solver: str, outcome: Outcome, reason: str = "") -> RawSolution:
+    """Account for a child that was stopped or broke down. Its iterate is lost with it."""
+    if outcome.ending == "time_limit":
+        return RawSolution(Status.TIME_LIMIT, message=f"{solver} ran out of time.")
+    last = " ".join(outcome.log.split())[-200:]
+    return broke_down(solver, f"{reason or outcome.message} Its output ended: {last!r}")
 
 
 @contextmanager

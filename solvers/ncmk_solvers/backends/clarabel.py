@@ -11,7 +11,7 @@ from ..options import Options
 from ..registry import ConicBackend
 from ..status import Status
 from ..threads import own_threads
-from .calling import refused
+from .calling import broke_down, iteration_limit, refused
 
 _STATUS = {
     "Solved": Status.OPTIMAL,
@@ -37,7 +37,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
     given = {
         # Clarabel divides its residuals by the size of the iterate as well as of the data.
         **dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), options.tol / 10),
-        "max_iter": options.max_iterations or 200,
+        "max_iter": iteration_limit(options, 200),
         "time_limit": options.time_limit or math.inf,
         "max_threads": options.threads or 0,
         "verbose": bool(options.verbose),
@@ -50,7 +50,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
             setattr(settings, name, value)
         solver = clarabel.DefaultSolver(P, form.c, A, pack @ form.g, cones, settings)
     except Exception as error:  # It raises the bare class for a bad setting.
-        raise refused("Clarabel", error) from None
+        return refused("Clarabel", error, options)
     try:
         with own_threads():
             found = solver.solve()
@@ -58,7 +58,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
         # A Rust panic is no Exception, and its class cannot be imported.
         if type(error).__name__ != "PanicException":
             raise
-        return RawSolution(Status.FAILED, message=f"Clarabel broke down: {error}")
+        return broke_down("Clarabel", error)
     word = str(found.status)
     claimed = _STATUS.get(word, Status.INACCURATE)
     # Near the optimum, it says "AlmostSolved" whatever stopped it.

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..arrays import Array
 from ..conic.pure_lmi import PureLMI
-from ..conic.sdpa_family import memory, no_answer, parameters
 from ..conic.sdpa_layout import Layout
 from ..conic.sdpa_writer import dump
 from ..conic.standard import RawSolution, StandardForm
@@ -18,6 +17,8 @@ from ..options import Options
 from ..registry import ConicBackend
 from ..status import Status
 from . import csdp_child
+from .calling import iteration_limit, no_answer
+from .sdpa_family import memory, parameters
 
 # CSDP's primal is our dual.
 _ENDINGS = {
@@ -38,7 +39,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
     defaults = {
         **dict.fromkeys(("axtol", "atytol", "objtol"), float(options.tol)),
         **dict.fromkeys(("pinftol", "dinftol"), 1e3 / options.tol),
-        "maxiter": int(options.max_iterations or 100),
+        "maxiter": iteration_limit(options, 100),
         "minstepfrac": 0.9,
         "maxstepfrac": 0.97,
         "minstepp": 1e-8,
@@ -50,7 +51,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
         "perturbobj": 1.0,
         "fastmode": 0,
     }
-    settings = parameters("csdp", defaults, options.solver_options)
+    settings = parameters("csdp", defaults, options)
     lmi = PureLMI(form)
     if lmi.verdict is not None:
         return lmi.verdict

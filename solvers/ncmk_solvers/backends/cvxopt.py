@@ -16,7 +16,7 @@ from ..options import Options
 from ..registry import ConicBackend
 from ..status import Status
 from ..threads import own_threads
-from .calling import refused, require_known
+from .calling import broke_down, iteration_limit, refused, require_known
 from .cvxopt_kkt import StructuredKKT, mirrored
 
 _NEAR = 1e-3
@@ -42,7 +42,7 @@ def _solve(form: StandardForm, options: Options, *, structured: bool) -> RawSolu
     A, b = to_cvxopt(-form.F[:p]), to_cvxopt(form.g[:p])
     settings = {
         "show_progress": bool(options.verbose),
-        "maxiters": int(options.max_iterations or 100),
+        "maxiters": iteration_limit(options, 100),
         **dict.fromkeys(("abstol", "reltol", "feastol"), float(options.tol)),
         # The normal equations square the condition number; one refinement stalls near 1e-6.
         **({"refinement": 2} if structured else {}),
@@ -63,11 +63,12 @@ def _solve(form: StandardForm, options: Options, *, structured: bool) -> RawSolu
             found = solvers.conelp(c, G, h, dims, A, b, kktsolver=watch, options=settings)
     except (ArithmeticError, ValueError) as error:
         if "options[" in str(error):
-            raise refused("CVXOPT", error) from None
-        said = f"CVXOPT broke down: {error}"
+            return refused("CVXOPT", error, options)
+        lost = broke_down("CVXOPT", error)
         if watch.x is None:
-            return RawSolution(Status.FAILED, message=said)
-        return RawSolution(Status.INACCURATE, watch.x, mirrored(watch.z, form), watch.seen, said)
+            return lost
+        best = watch.x, mirrored(watch.z, form)
+        return RawSolution(Status.INACCURATE, *best, watch.seen, lost.message)
 
     claimed = _STATUS[found["status"]]
     x = None if found["x"] is None else np.array(found["x"]).ravel()

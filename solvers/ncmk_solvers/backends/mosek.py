@@ -13,6 +13,7 @@ from ..errors import InvalidInput
 from ..options import Options
 from ..registry import ConicBackend
 from ..status import Status
+from .calling import iteration_limit
 
 _LICENCE_ERRORS = range(1000, 1029)
 _NO_LICENCE = (
@@ -50,7 +51,7 @@ def _parameters(options: Options) -> dict[str, Any]:
     given = {
         **dict.fromkeys(_TOLERANCES, options.tol),
         "MSK_DPAR_OPTIMIZER_MAX_TIME": options.time_limit,
-        "MSK_IPAR_INTPNT_MAX_ITERATIONS": options.max_iterations,
+        "MSK_IPAR_INTPNT_MAX_ITERATIONS": iteration_limit(options, 0) or None,
         "MSK_IPAR_NUM_THREADS": options.threads,
         **options.solver_options,
     }

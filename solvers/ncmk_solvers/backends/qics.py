@@ -13,7 +13,7 @@ from ..options import Options
 from ..registry import ConicBackend
 from ..status import Status
 from ..threads import allowed
-from .calling import alone, refused, require_known
+from .calling import alone, broke_down, iteration_limit, refused, require_known
 
 _STATUS = {
     "optimal": Status.OPTIMAL,
@@ -43,7 +43,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
     settings = {
         # QICS bounds the largest residual of a rescaled problem; we bound its whole length.
         **dict.fromkeys(("tol_gap", "tol_feas", "tol_infeas"), options.tol / 10),
-        "max_iter": options.max_iterations or 100,
+        "max_iter": iteration_limit(options, 100),
         "max_time": options.time_limit or math.inf,
         "verbose": 2 * bool(options.verbose),
         **options.solver_options,
@@ -56,9 +56,9 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
             found = qics.Solver(model, **settings).solve()
         except (ArithmeticError, ValueError, AttributeError) as error:
             # The last comes from a matrix that no variable enters.
-            return RawSolution(Status.FAILED, message=f"QICS broke down: {error}")
+            return broke_down("QICS", error)
         except TypeError as error:
-            raise refused("QICS", error) from None
+            return refused("QICS", error, options)
         finally:
             numba.set_num_threads(threads)
     word, stop = found["sol_status"], found["exit_status"]

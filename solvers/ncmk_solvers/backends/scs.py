@@ -7,7 +7,7 @@ from ..conic.standard import RawSolution, StandardForm
 from ..options import Options
 from ..registry import ConicBackend
 from ..status import Status
-from .calling import alone, refused
+from .calling import alone, iteration_limit, refused
 
 _STATUS = {1: Status.OPTIMAL, -1: Status.UNBOUNDED, -2: Status.INFEASIBLE, -4: Status.FAILED}
 _LIMITS = {"time_limit": Status.TIME_LIMIT, "max_iters": Status.ITERATION_LIMIT}
@@ -22,7 +22,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
     settings = {
         # SCS bounds the largest residual, relative to the iterate; we bound its whole length.
         **dict.fromkeys(("eps_abs", "eps_rel", "eps_infeas"), options.tol / 10),
-        "max_iters": int(options.max_iterations or 100_000),
+        "max_iters": iteration_limit(options, 100_000),
         "time_limit_secs": float(options.time_limit or 0),
         "verbose": bool(options.verbose),
         **options.solver_options,
@@ -31,9 +31,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
         try:
             solver = scs.SCS(data, cones, **settings)
         except (TypeError, ValueError, OverflowError, ImportError) as error:
-            if options.solver_options:
-                raise refused("SCS", error) from None
-            return RawSolution(Status.FAILED, message=f"SCS broke down: {error}")
+            return refused("SCS", error, options)
         found = solver.solve()
     code, word = found["info"]["status_val"], found["info"]["status"]
     if code == scs.SIGINT:

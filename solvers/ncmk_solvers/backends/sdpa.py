@@ -11,7 +11,6 @@ from scipy import sparse
 from ..arrays import Matrix
 from ..conic.dimacs import dimacs_errors, proves_infeasible, proves_unbounded
 from ..conic.pure_lmi import PureLMI
-from ..conic.sdpa_family import memory, no_answer, parameters
 from ..conic.standard import RawSolution, StandardForm
 from ..isolation import shared_worker
 from ..options import Options
@@ -19,6 +18,8 @@ from ..registry import ConicBackend
 from ..status import Status
 from ..threads import own_threads
 from . import sdpa_child
+from .calling import iteration_limit, no_answer
+from .sdpa_family import memory, parameters
 
 _FIXED = {
     "print": "display",
@@ -39,7 +40,7 @@ _NEAR = 10
 def _solve(form: StandardForm, options: Options) -> RawSolution:
     deadline = time.perf_counter() + (options.time_limit or math.inf)
     defaults = {
-        "maxIteration": int(options.max_iterations or 200),
+        "maxIteration": iteration_limit(options, 200),
         "epsilonStar": float(options.tol),
         # SDPA stops reducing a residual below this, and a large solution multiplies what is left.
         "epsilonDash": float(options.tol) / 1e3,
@@ -53,7 +54,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
         "gammaStar": 0.9,
         "numThreads": int(options.threads or 1),
     }
-    settings = parameters("sdpa", defaults, options.solver_options)
+    settings = parameters("sdpa", defaults, options)
     lmi = PureLMI(form)
     if lmi.verdict is not None:
         return lmi.verdict

@@ -11,7 +11,6 @@ from scipy import sparse
 
 from ..arrays import Array
 from ..conic.pure_lmi import PureLMI
-from ..conic.sdpa_family import no_answer
 from ..conic.sdpa_layout import Layout
 from ..conic.size import Size
 from ..conic.standard import RawSolution, StandardForm
@@ -19,7 +18,7 @@ from ..isolation import shared_worker
 from ..options import Options
 from ..registry import ConicBackend
 from ..status import Status
-from .calling import refused, require_known
+from .calling import iteration_limit, no_answer, refused, require_known
 
 # SMCP's primal is our dual.
 _STATUS = {
@@ -33,7 +32,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
     # Every option that the method reads is here, so none carries over from an earlier solve.
     defaults = {
         **dict.fromkeys(("abstol", "reltol", "feastol"), float(options.tol)),
-        "maxiters": int(options.max_iterations or 100),
+        "maxiters": iteration_limit(options, 100),
         "show_progress": bool(options.verbose),
         # Its default, "chol", stalls near 1e-5 on kernel LMIs.
         "kktsolver": "qr",
@@ -59,7 +58,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
             echo=bool(settings["show_progress"]),
         )
     if outcome.ending == "raised" and re.search("must be|Unknown 'kkt", outcome.message):
-        raise refused("SMCP", ValueError(outcome.message))
+        return refused("SMCP", outcome.message, options)
     if outcome.ending != "returned":
         return no_answer("SMCP", outcome)
     y, Z, iterations, word = outcome.value
