@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import picos
 
 from ncmk_solvers.conic.size import Size, check_size
 from ncmk_solvers.conic.solving import ConicSolution, solve_in_units
@@ -23,7 +24,7 @@ from ncmk_solvers.threads import own_threads
 from . import recovery
 from .cone_form import socp_units
 from .model import Model
-from .schur import lmi_units
+from .schur import lmi_units, multipliers
 
 
 def solve_conic(
@@ -36,7 +37,7 @@ def solve_conic(
         with own_threads(options.threads):
             problem, units = _derive(model, backend, form)
     else:
-        problem, units = _checked(edited), None
+        problem, units = _checked(p, edited), None
     derived = time.perf_counter()
     solution = solve_in_units(problem, backend.name, options, units)
     solved = time.perf_counter()
@@ -75,13 +76,18 @@ def _derive(model: Model, backend: ConicBackend, form: str) -> tuple[Any, Units]
     return (model.lmi(), lmi_units(p)) if form == "lmi" else (model.socp(), socp_units(p))
 
 
-def _checked(edited: Any) -> Any:
-    names = [getattr(row, "name", None) for row in getattr(edited, "constraints", {}).values()]
-    if "lmi" not in names or edited.objective.direction != "min":
-        raise InvalidInput(
-            "edited must come from model.picos(), keep its LMI, and remain a minimisation."
-        )
-    return edited
+def _checked(p: Minimax, edited: Any) -> picos.Problem:
+    """Refuse a problem from which this model's weights and multipliers cannot be read."""
+    wanted = {"sigma": len(p.kernels), **{each.name: len(each.in_k) for each in multipliers(p)}}
+    if isinstance(edited, picos.Problem) and edited.objective.direction == "min":
+        ours = edited.variables.keys() & recovery.Multipliers._fields
+        lmi = next((row for row in edited.constraints.values() if row.name == "lmi"), None)
+        fits = lmi is not None and lmi.size == (len(p.c) + 1,) * 2
+        if fits and {name: edited.variables[name].dim for name in ours} == wanted:
+            return edited
+    raise InvalidInput(
+        "edited must come from this model's picos(), keep its LMI, and remain a minimisation."
+    )
 
 
 def _from_socp(p: Minimax, solution: ConicSolution, tol: float) -> Certificate:

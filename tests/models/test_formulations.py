@@ -151,6 +151,15 @@ def test_an_impossible_edit_says_so():
     assert result.status == "infeasible" and "edited" in result.message
 
 
+def test_an_edit_of_another_model_is_refused():
+    model, maximised = soft_margin_l1(BASE, y), soft_margin_l1(BASE, y).picos()
+    maximised.maximize = -maximised.variables["u"]
+    others = (soft_margin_l2(BASE, y), soft_margin_l1(GAUSS, y), one_class(GAUSS[:9, :9]))
+    for edited in (model.lmi(), maximised, *(other.picos() for other in others)):
+        with pytest.raises(InvalidInput, match="this model's picos"):
+            solve(model, edited=edited)
+
+
 @pytest.mark.parametrize(
     ("declare", "words"),
     [

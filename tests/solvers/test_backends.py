@@ -19,7 +19,9 @@ from ncmk_solvers import (
     Status,
     Unsupported,
     list_backends,
+    read_sdpa,
     solve,
+    write_sdpa,
 )
 from ncmk_solvers.backends import cvxopt as cvxopt_backend
 from support import blobs, independent_gap, paper_kernels
@@ -164,14 +166,39 @@ def test_a_degenerate_problem_is_solved_or_given_up(solver, case):
         (program([1, 1], FLOOR, FLOOR), "Rename"),
         (program([1], row(Cone.PSD, np.ones((3, 1)), np.ones(3))), "cannot hold"),
         (program([1], row(Cone.PSD, np.ones((4, 1)), [1, 2, 3, 4])), "not symmetric"),
+        (program([1, 1], replace(FLOOR, cone="zero")), "needs a Cone"),
+        (program([1, 1], replace(FLOOR, cone=Cone.NORM, norm=0.5)), "norm of at least 1"),
+        (program([1, 1], replace(FLOOR, offset=1j * np.ones(2))), "real arrays"),
+        (program([1, 1], replace(FLOOR, terms={"x": [[1, 0], [0, 1]]})), "real arrays"),
+        (ConicProblem({"x": 2}, {"x": [1, 1]}, [FLOOR]), "real arrays"),
         (ConicProblem({"x": 1}, {}, []), "No variable appears"),
         (picos.Problem(), "needs variables"),
         ("problem", "picos.Problem"),
     ],
 )
-def test_a_malformed_problem_reaches_no_solver(problem, words):
+def test_a_malformed_problem_reaches_no_solver_and_no_file(problem, words, tmp_path):
     with pytest.raises(InvalidInput, match=words):
         solve(problem)
+    with pytest.raises(InvalidInput, match=words):
+        write_sdpa(problem, tmp_path / "problem.dat-s")
+
+
+@pytest.mark.parametrize(
+    ("p", "status"),
+    [(1, "optimal"), (4 / 3, "optimal"), (np.inf, "optimal"), (2.0004, "inaccurate")],
+)
+def test_a_norm_that_picos_rounds_is_not_optimal(p, status):
+    ball = replace(row(Cone.NORM, np.eye(7, 6, -1), np.eye(7)[0]), norm=p)
+    found = solve(program([1] * 6, ball))
+    assert found.status == status
+    assert (found.objective == pytest.approx(-(6 ** (1 - 1 / p)), rel=2e-6)) is (p != 2.0004)
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_an_equality_of_any_size_reaches_the_file(size, tmp_path):
+    problem = program([1, 1], FLOOR, row(Cone.ZERO, [[size, 0]], [-2 * size]))
+    write_sdpa(problem, path := tmp_path / "problem.dat-s")
+    assert solve(read_sdpa(path)).objective == pytest.approx(3)
 
 
 def test_limits_stop_the_solve(solver):

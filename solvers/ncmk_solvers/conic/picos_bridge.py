@@ -1,6 +1,8 @@
 """Compilation through PICOS: abstract model → PICOS problem → standard form."""
 
+import math
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 import cvxopt
@@ -13,7 +15,7 @@ from picos.modeling.strategy import NoStrategyFound
 from scipy import sparse
 
 from ..arrays import Array, Matrix
-from ..errors import Unsupported
+from ..errors import InvalidInput, Unsupported
 from .problem import Cone, ConicProblem, Constraint
 from .standard import StandardForm
 
@@ -29,6 +31,31 @@ _CONES = Specification(
 )
 
 
+def compiled(problem: ConicProblem | picos.Problem) -> StandardForm:
+    """Return the standard form of a problem that passes its checks."""
+    if isinstance(problem, ConicProblem):
+        problem.check()
+        form = standard_form(to_picos(problem))
+    elif isinstance(problem, picos.Problem):
+        form = standard_form(problem)
+        form.problem.check()
+    else:
+        raise InvalidInput("Give a ConicProblem or a picos.Problem.")
+    if not len(form.c):
+        raise InvalidInput("No variable appears in the objective or a constraint. Use one.")
+    return form
+
+
+def norm_rounding(problem: ConicProblem) -> float:
+    """Bound the relative change in any norm that comes of PICOS's making its order a fraction."""
+    changes = [0.0]
+    for row in problem.constraints:
+        if row.cone is Cone.NORM and math.isfinite(p := float(row.norm)):
+            rounded = Fraction(p).limit_denominator(1000)
+            changes.append((len(row.offset) - 1) ** abs(1 / p - 1 / rounded) - 1)
+    return max(changes)
+
+
 def to_picos(problem: ConicProblem) -> picos.Problem:
     """Return the model as a PICOS problem whose variables and constraints keep their names."""
     variables = {name: picos.RealVariable(name, size) for name, size in problem.variables.items()}
@@ -37,9 +64,9 @@ def to_picos(problem: ConicProblem) -> picos.Problem:
         coefficients = {variables[name]: to_cvxopt(M) for name, M in terms.items()}
         return AffineExpression(label, (*shape, 1)[:2], {**coefficients, (): to_cvxopt(offset)})
 
-    compiled = picos.Problem(problem.title)
+    model = picos.Problem(problem.title)
     cost = {name: c[None, :] for name, c in problem.cost.items()}
-    compiled.minimize = affine("cost", cost, np.array([problem.constant]), (1,))
+    model.minimize = affine("cost", cost, np.array([problem.constant]), (1,))
     for row in problem.constraints:
         value = affine(row.name, row.terms, row.offset, row.shape)
         if row.cone is Cone.ZERO:
@@ -51,8 +78,8 @@ def to_picos(problem: ConicProblem) -> picos.Problem:
         else:
             constraint = value >> 0
         constraint.name = row.name
-        compiled.add_constraint(constraint)
-    return compiled
+        model.add_constraint(constraint)
+    return model
 
 
 def standard_form(problem: picos.Problem) -> StandardForm:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from numbers import Real
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +27,10 @@ class Cone(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """Σ terms[name] @ variable[name] + offset lies in `cone`. `text` says so to a reader."""
+    """Σ terms[name] @ variable[name] + offset lies in `cone`. `text` says so to a reader.
+
+    PICOS rounds `norm` to a fraction whose denominator is at most 1000.
+    """
 
     name: str
     cone: Cone
@@ -69,17 +73,23 @@ class ConicProblem:
         return {constraint.name: constraint for constraint in self.constraints}[name]
 
     def check(self) -> None:
-        """Refuse a problem that is empty, misshapen, not finite or not symmetric."""
+        """Refuse a problem that is empty, misshapen, not real and finite, or not symmetric."""
         if min(self.variables.values(), default=0) < 1:
             raise InvalidInput("The problem needs variables, each of length 1 or more.")
         for name, count in Counter(row.name for row in self.constraints).items():
             if count > 1:
                 raise InvalidInput(f"{count} constraints are named {name!r}. Rename all but one.")
-        cost = {name: np.reshape(c, (1, -1)) for name, c in self.cost.items()}
+        for c in self.cost.values():
+            _require_real("The objective", c, 1)
+        cost = {name: c[None, :] for name, c in self.cost.items()}
         self._check_terms("The objective", cost, np.array([self.constant]))
         for row in self.constraints:
             label, size = f"The constraint {row.name!r}", len(row.offset)
             self._check_terms(label, row.terms, row.offset)
+            if not isinstance(row.cone, Cone):
+                raise InvalidInput(f"{label} needs a Cone, such as Cone.ZERO, not {row.cone!r}.")
+            if not (isinstance(row.norm, Real) and row.norm >= 1):
+                raise InvalidInput(f"{label} needs a norm of at least 1, not {row.norm!r}.")
             if size < 1 + (row.cone is Cone.NORM) or math.prod(row.shape) != size:
                 raise InvalidInput(f"{label} has {size} rows, which its cone cannot hold.")
             if row.cone is Cone.PSD:
@@ -90,14 +100,13 @@ class ConicProblem:
                         raise InvalidInput(f"{label} is not symmetric. Give both triangles.")
 
     def _check_terms(self, label: str, terms: Mapping[str, Matrix], offset: Array) -> None:
+        _require_real(label, offset, 1)
         for name, M in terms.items():
+            _require_real(label, M, 2)
             if name not in self.variables:
                 raise InvalidInput(f"{label} uses {name!r}. Add it to the variables.")
             if M.shape != (shape := (len(offset), self.variables[name])):
                 raise InvalidInput(f"{label} needs shape {shape} for {name!r}, not {M.shape}.")
-        for M in (offset, *terms.values()):
-            if not np.isfinite(sparse.coo_array(M).data if sparse.issparse(M) else M).all():
-                raise InvalidInput(f"{label} holds NaN or infinity. Use finite numbers.")
 
     def __repr__(self) -> str:
         lines = [self.title, "", self.goal]
@@ -106,3 +115,11 @@ class ConicProblem:
         for label, block in (("subject to", rows), ("where", self.legend)):
             lines += [f"{'' if i else label:<12}{row}" for i, row in enumerate(block)]
         return "\n".join([*lines, f"{'variables':<12}{', '.join(sizes)}"])
+
+
+def _require_real(label: str, M: Matrix, ndim: int) -> None:
+    is_array = isinstance(M, np.ndarray) or (ndim == 2 and sparse.issparse(M))
+    if not (is_array and M.ndim == ndim and M.dtype.kind in "biuf"):
+        raise InvalidInput(f"{label} needs real arrays: 2-D terms, and 1-D offsets and costs.")
+    if not np.isfinite(sparse.coo_array(M).data if sparse.issparse(M) else M).all():
+        raise InvalidInput(f"{label} holds NaN or infinity. Use finite numbers.")

@@ -101,7 +101,9 @@ class _Elimination:
         n = E.shape[1]
         touched = np.flatnonzero(np.diff(E.indptr))
         dense = E[:, touched].toarray()
-        lengths = np.linalg.norm(dense, axis=1)
+        # A row whose squares overflow or vanish would pass for a redundant one.
+        powers = np.frexp(abs(dense).max(axis=1, initial=0.0))[1]
+        lengths = np.ldexp(np.linalg.norm(np.ldexp(dense, -powers[:, None]), axis=1), powers)
         self.scale = 1 / np.where(lengths > 0, lengths, 1)
         fill = 1.0 + entries[touched]
         favour = np.maximum(np.sqrt(fill.min(initial=np.inf) / fill), 0.01)

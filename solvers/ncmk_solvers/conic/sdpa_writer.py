@@ -14,7 +14,7 @@ from scipy import sparse
 
 from ..errors import InvalidInput
 from ..files import atomic_write
-from .picos_bridge import standard_form, to_picos
+from .picos_bridge import compiled
 from .problem import ConicProblem
 from .pure_lmi import PureLMI
 from .sdpa_layout import Layout
@@ -31,13 +31,13 @@ def write_sdpa(
     Equalities are eliminated, and second-order cones become arrow matrices. The file's opening
     comment says which variables remain. A name that ends in ".gz" is compressed.
     """
-    lmi = PureLMI(standard_form(to_picos(problem)))
+    lmi = PureLMI(compiled(problem))
     if lmi.verdict is not None:
         raise InvalidInput(f"{lmi.verdict.message} There is no optimum; correct the problem.")
     if lmi.constant:
         lmi.carry(lmi.constant)
     if not all(np.isfinite(part).all() for part in (lmi.c, lmi.g, lmi.F.data)):
-        raise InvalidInput("The problem holds NaN or infinity. Replace it by a finite number.")
+        raise InvalidInput("Eliminating the equalities overflows. Rescale the problem.")
     compressed = Path(path).suffix == ".gz"
     with (
         atomic_write(path) as file,

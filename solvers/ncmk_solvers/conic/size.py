@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..memory import free_bytes, require_room
 from ..registry import ConicBackend, list_backends
 from .problem import Cone, ConicProblem
@@ -30,7 +32,7 @@ class Size(NamedTuple):
             sum(sizes[Cone.ZERO] + sizes[Cone.NONNEGATIVE]),
             sizes[Cone.NORM],
             sizes[Cone.PSD],
-            sum(M.size for row in rows for M in row.terms.values()),
+            sum(np.size(M) for row in rows for M in row.terms.values()),
         )
 
     @property

@@ -10,14 +10,14 @@ import numpy as np
 import picos
 
 from ..arrays import Array
-from ..errors import InvalidInput, Unsupported
+from ..errors import Unsupported
 from ..options import Options, Timings
 from ..registry import ConicBackend, backend
 from ..status import Status
 from ..threads import own_threads
 from .bracket import bracket
 from .dimacs import DimacsErrors, dimacs_errors, proves_infeasible, proves_unbounded
-from .picos_bridge import shaped_values, standard_form, to_picos
+from .picos_bridge import compiled, norm_rounding, shaped_values
 from .problem import ConicProblem
 from .size import Size, check_size
 from .standard import RawSolution, StandardForm
@@ -25,6 +25,7 @@ from .units import Units
 
 _HEADROOM = 0.1
 """Back ends measure their errors in their own ways, so we ask for this share of `tol`."""
+_ROUNDED = "PICOS rounded a norm by more than tol. Give one with a denominator of at most 1000."
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ def solve_in_units(
     started = time.perf_counter()
     form = _compile(problem, chosen)
     given = units.apply(form) if units else form
-    compiled = time.perf_counter()
+    built = time.perf_counter()
     if form.constraints:
         raw = chosen.solve(given, replace(settings, tol=settings.tol * _HEADROOM))
     else:
@@ -89,15 +90,19 @@ def solve_in_units(
         status, objective, point = _judge(form, raw, settings.tol)
         if point and isinstance(problem, picos.Problem):
             point["bracket"] = bracket(form, np.asarray(raw.x), np.asarray(raw.z))
+    message = raw.message
+    rounded = isinstance(problem, ConicProblem) and norm_rounding(problem) > settings.tol
+    if rounded and status is not (unconfirmed := status.unconfirmed()):
+        status, message = unconfirmed, _ROUNDED
     if isinstance(problem, picos.Problem) and problem.objective.direction == "max":
         objective = -objective
         if point:
             point["bracket"] = (-point["bracket"][1], -point["bracket"][0])
     if point:
         point["values"] = _own_values(problem, point["values"])
-    timings = Timings(compiled - started, solved - compiled, time.perf_counter() - solved)
+    timings = Timings(built - started, solved - built, time.perf_counter() - solved)
     return ConicSolution(
-        status, objective, solver, raw.claimed, raw.message, raw.iterations, timings, **point
+        status, objective, solver, raw.claimed, message, raw.iterations, timings, **point
     )
 
 
@@ -114,15 +119,7 @@ def _conic_backend(solver: str, options: Options) -> ConicBackend:
 def _compile(problem: ConicProblem | picos.Problem, chosen: ConicBackend) -> StandardForm:
     if isinstance(problem, ConicProblem):
         check_size(chosen, Size.of(problem))
-        problem.check()
-        form = standard_form(to_picos(problem))
-    elif isinstance(problem, picos.Problem):
-        form = standard_form(problem)
-        form.problem.check()
-    else:
-        raise InvalidInput("solve needs a ConicProblem or a picos.Problem.")
-    if not len(form.c):
-        raise InvalidInput("No variable appears in the objective or a constraint. Use one.")
+    form = compiled(problem)
     check_size(chosen, Size.of(form.problem))
     return form
 
