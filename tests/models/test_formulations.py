@@ -151,6 +151,15 @@ def test_an_impossible_edit_says_so():
     assert result.status == "infeasible" and "edited" in result.message
 
 
+def test_an_edit_with_small_coefficients_is_not_ignored():
+    model = soft_margin_l1(BASE, y)
+    problem, free = model.picos(), solve(model).weights
+    t = int(free.argmax())
+    problem.add_constraint(1e-12 * problem.variables["sigma"][t] <= 1e-12 * free[t] / 2)
+    result = solve(model, edited=problem)
+    assert result.status != "optimal" or result.weights[t] <= free[t] / 2 + 1e-5
+
+
 def test_an_edit_of_another_model_is_refused():
     model, maximised = soft_margin_l1(BASE, y), soft_margin_l1(BASE, y).picos()
     maximised.maximize = -maximised.variables["u"]

@@ -127,6 +127,19 @@ def test_a_false_claim_is_not_believed(monkeypatch, claimed):
     assert solve(interior()).status == "inaccurate"
 
 
+@pytest.mark.parametrize("cone", [Cone.ZERO, Cone.NONNEGATIVE, Cone.PSD])
+def test_a_constraint_with_small_coefficients_still_counts(monkeypatch, cone):
+    def ignore(form, options):
+        z = np.concatenate([[float(each.name == "large")] for each in form.constraints])
+        return RawSolution(Status.OPTIMAL, np.ones(1), z)
+
+    monkeypatch.setattr(cvxopt_backend, "STRUCTURED", replace(CONIC["cvxopt"], solve=ignore))
+    large, small = row(Cone.NONNEGATIVE, [[1]], [-1], "large"), row(cone, [[1e-9]], [-2e-9])
+    found = solve(program([1], large, small))
+    assert found.errors.worst < 1e-8
+    assert found.status == "inaccurate" and "own scale" in found.message
+
+
 FLOOR = row(Cone.NONNEGATIVE, np.eye(2), [-1, -1])
 DEGENERATE = {
     "no constraints": (program([1, 0]), -np.inf),

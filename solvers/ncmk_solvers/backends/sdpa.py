@@ -61,7 +61,7 @@ def _solve(form: StandardForm, options: Options) -> RawSolution:
     scales = [settings["lambdaStar"]] if "lambdaStar" in options.solver_options else _SCALES
     attempts: list[tuple[float, RawSolution]] = []
     spent = 0
-    with own_threads():
+    with own_threads(), np.errstate(all="ignore"):
         for scale in scales:
             start = {"lambdaStar": scale, "maxIteration": settings["maxIteration"] - spent}
             raw = _attempt(lmi, settings | start, deadline, options)

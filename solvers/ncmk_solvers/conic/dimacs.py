@@ -61,6 +61,19 @@ def cone_violation(form: StandardForm, vector: Array) -> float:
     return abs(float(least))
 
 
+def breaks_a_constraint(form: StandardForm, x: Array, tol: float) -> bool:
+    """Tell whether x is infeasible by more than `tol` once rows and columns are of like size.
+
+    The DIMACS errors share one scale, on which a constraint with small coefficients is invisible.
+    """
+    rows, columns = _equilibration(form)
+    slack = rows * (form.F @ x + form.g)
+    violation = max(abs(slack[: form.zero]).max(initial=0.0), cone_violation(form, slack))
+    # Without offsets the origin is optimal, and nothing gives x a size.
+    offsets = abs(rows * form.g).max(initial=0.0)
+    return bool(offsets > 0 and violation > tol * (offsets + abs(x / columns).max()))
+
+
 def proves_infeasible(form: StandardForm, z: Array, tol: float) -> bool:
     """Tell whether z, moved into the dual cone, has g'z < 0 and F'z ≈ 0.
 

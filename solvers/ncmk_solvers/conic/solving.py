@@ -16,7 +16,13 @@ from ..registry import ConicBackend, backend
 from ..status import Status
 from ..threads import own_threads
 from .bracket import bracket
-from .dimacs import DimacsErrors, dimacs_errors, proves_infeasible, proves_unbounded
+from .dimacs import (
+    DimacsErrors,
+    breaks_a_constraint,
+    dimacs_errors,
+    proves_infeasible,
+    proves_unbounded,
+)
 from .picos_bridge import compiled, norm_rounding, shaped_values
 from .problem import ConicProblem
 from .size import Size, check_size
@@ -25,7 +31,6 @@ from .units import Units
 
 _HEADROOM = 0.1
 """Back ends measure their errors in their own ways, so we ask for this share of `tol`."""
-_ROUNDED = "PICOS rounded a norm by more than tol. Give one with a denominator of at most 1000."
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +40,8 @@ class ConicSolution:
     Attributes
     ----------
     status : Status
-        Our verdict: "optimal" only if all six DIMACS errors are within `tol`.
+        Our verdict: "optimal" only if all six DIMACS errors are within `tol`, and every
+        constraint holds on its own scale.
     objective : float
         The objective at the returned point, in the problem's own sense. Without a point it is
         the worst infinity, or the best one if the problem is unbounded.
@@ -44,7 +50,7 @@ class ConicSolution:
     bracket : (float, float)
         For a PICOS problem, the least and the most that the optimum can be, given the residuals.
     claimed, message
-        The back end's own verdict, translated and in its words.
+        The back end's own verdict, translated and in its words, or our reason to doubt it.
     """
 
     status: Status
@@ -88,19 +94,19 @@ def solve_in_units(
     with own_threads(), np.errstate(all="ignore"):
         raw = units.undo(form, raw) if units else raw
         status, objective, point = _judge(form, raw, settings.tol)
-        if point and isinstance(problem, picos.Problem):
+        doubt = _doubt(problem, form, raw, status, settings.tol)
+        if doubt:
+            status = status.unconfirmed()
+        elif point and isinstance(problem, picos.Problem):
             point["bracket"] = bracket(form, np.asarray(raw.x), np.asarray(raw.z))
-    message = raw.message
-    rounded = isinstance(problem, ConicProblem) and norm_rounding(problem) > settings.tol
-    if rounded and status is not (unconfirmed := status.unconfirmed()):
-        status, message = unconfirmed, _ROUNDED
     if isinstance(problem, picos.Problem) and problem.objective.direction == "max":
         objective = -objective
-        if point:
+        if "bracket" in point:
             point["bracket"] = (-point["bracket"][1], -point["bracket"][0])
     if point:
         point["values"] = _own_values(problem, point["values"])
     timings = Timings(built - started, solved - built, time.perf_counter() - solved)
+    message = doubt or raw.message
     return ConicSolution(
         status, objective, solver, raw.claimed, message, raw.iterations, timings, **point
     )
@@ -145,3 +151,14 @@ def _judge(form: StandardForm, raw: RawSolution, tol: float) -> tuple[Status, fl
     point = {"errors": errors, "values": form.values(x), "duals": form.duals(z)}
     status = Status.OPTIMAL if all(abs(error) <= tol for error in errors) else status
     return status, float(form.c @ x) + form.constant, point
+
+
+def _doubt(problem: Any, form: StandardForm, raw: RawSolution, status: Status, tol: float) -> str:
+    """Return what is wrong with a final answer that its DIMACS errors cannot show, if anything."""
+    final = status in (Status.OPTIMAL, Status.INFEASIBLE, Status.UNBOUNDED)
+    if final and isinstance(problem, ConicProblem) and norm_rounding(problem) > tol:
+        return "PICOS rounded a norm by more than tol. Give one with a denominator up to 1000."
+    x = raw.x if Status.OPTIMAL in (status, raw.claimed) else None
+    if x is not None and np.isfinite(x).all() and breaks_a_constraint(form, x, tol):
+        return "The point breaks a constraint on that constraint's own scale. Rescale the problem."
+    return ""
