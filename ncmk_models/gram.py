@@ -7,6 +7,7 @@ Every base kernel is one formula over a table P, such as inner products or dista
 Kernels on the same table share its cost, and one loop evaluates them all.
 """
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ncmk_solvers.arrays import Array
+from ncmk_solvers.minimax.stack import SMALL_ROWS
 from ncmk_solvers.threads import spread
 
 EXP = 0
@@ -47,6 +49,11 @@ class Table(ABC):
     @abstractmethod
     def own(self) -> Sides:
         """The value of each sample with itself."""
+
+    @property
+    def small(self) -> bool:
+        """Whether numpy alone is fast enough, so that nothing need wait for the compiler."""
+        return min(self.shape) <= SMALL_ROWS and math.prod(self.shape) <= 10 * SMALL_ROWS**2
 
     def stored(self) -> "Stored":
         """Return this table, held whole."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
-from ncmk_solvers.minimax.stack import SMALL_KERNELS, SMALL_ROWS, MatrixStack, Stack
+from ncmk_solvers.minimax.stack import SMALL_KERNELS, MatrixStack, Stack
 from ncmk_solvers.options import require_count
 
 from .gram import Gram, Stored, Table
@@ -149,6 +149,11 @@ class Products(Stack):
                 Gram(g.name, Stored(K, g.diagonal())) for g, K in zip(self.grams, held, strict=True)
             ]
             return Products(grams, self.terms)
+        return self.with_costly_tables(budget)
+
+    def with_costly_tables(self, budget: float) -> "Products":
+        """Hold the tables that cost more to compute again than to read, as far as they fit."""
+        entries = math.prod(self.grams[0].table.shape)
         costly = [table for table in self._tiles.tables if table.cost > _COSTLY]
         chosen = sorted(costly, key=lambda table: -table.cost)[: int(budget / (8 * entries))]
         stored = {table: table.stored() for table in chosen}
@@ -204,9 +209,9 @@ class Products(Stack):
 
     @cached_property
     def _small(self) -> bool:
-        left, right = self.grams[0].table.shape
-        few = len(self) <= SMALL_KERNELS or left * right * len(self) <= 1e5
-        return few and min(left, right) <= SMALL_ROWS and left * right <= 10 * SMALL_ROWS**2
+        table = self.grams[0].table
+        few = len(self) <= SMALL_KERNELS or math.prod(table.shape) * len(self) <= 1e5
+        return few and table.small
 
     @cached_property
     def _tiles(self) -> Tiles:
@@ -223,14 +228,12 @@ class Products(Stack):
             gram = self.grams[m]
             if gram.table not in tables:
                 tables[gram.table] = gram.table.block(slice(None), slice(None))
-            gram.from_table(
-                tables[gram.table],
-                slice(None),
-                slice(None),
-                home.setdefault(m, np.empty(out.shape[1:])),
-            )
+            if m not in home:
+                home[m] = np.empty(out.shape[1:])
+            gram.from_table(tables[gram.table], slice(None), slice(None), home[m])
         for K, (first, *others) in zip(out, terms, strict=True):
-            np.multiply(home[first], home[others.pop()] if others else 1.0, out=K)
-            for m in others:
-                K *= home[m]
+            for k, m in enumerate(others):
+                np.multiply(K if k else home[first], home[m], out=K)
+            if not others and not np.may_share_memory(K, home[first]):
+                K[:] = home[first]
         return MatrixStack(out, self.names)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ncmk_solvers.arrays import Array, numbers
 from ncmk_solvers.errors import InvalidInput
@@ -32,10 +31,7 @@ def named_matrices(given: Any, names: Sequence[str] | None = None) -> dict[str, 
     names = [f"K{m + 1}" for m in range(len(given))] if names is None else list(names)
     if len(set(names)) != len(given) or len(names) != len(given):
         raise InvalidInput(f"Give {len(given)} different names, one for each kernel.")
-    return {
-        name: numbers(K.toarray() if sparse.issparse(K) else K, f"Kernel {name}")
-        for name, K in zip(names, given, strict=True)
-    }
+    return {name: numbers(K, f"Kernel {name}") for name, K in zip(names, given, strict=True)}
 
 
 def training_grams(matrices: Mapping[str, Array]) -> list[Gram]:

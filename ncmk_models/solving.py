@@ -110,16 +110,16 @@ def _solve_native(
     p = model.problem
     if reason := method.refusal(p):
         raise Unsupported(f"{method.name} cannot solve this model: {reason}. Use solver='auto'.")
-    if (memory := method.memory(p)) > 1e8:
-        require_room(memory, method.name, ["auto"])
+    require_room(method.memory(p), method.name, ["auto"])
     run = Run(options)
     with own_threads(options.threads), closing(run):
+        p = replace(p, kernels=p.kernels.cached(run.memory / 2))
         method.solve(p, run, None)
         solved = run.seconds
         # Solvers update their products step by step; the verdict rests on fresh ones. A
         # solve that ran out of time claims nothing, and should not take a further pass.
         point = run.best
-        if point is not None and run.stop() is not Status.TIME_LIMIT:
+        if point is not None and point.source is not p and run.stop() is not Status.TIME_LIMIT:
             point = certify(p, point.sigma, point.alpha, point.gamma)
     return point, {
         "solver": " + ".join(run.methods) or method.name,

@@ -11,7 +11,7 @@ from .gram import Gram, Index, Stored, Table
 
 _TILE = 1 << 17
 """Entries of one computed table in a tile, chosen to stay in a core's cache."""
-_WIDTH = 2048
+_WIDTH = 1024
 _THREAD_WORK = 1_500_000
 """Entries times kernels below which a second thread does not pay."""
 
@@ -55,6 +55,8 @@ class Tiles:
         columns = None if columns is None else np.arange(self.shape[1])[columns]
         width = self.shape[1] if columns is None else len(columns)
         out = np.zeros((len(terms) if sigma is None else 1, len(rows) if v is None else 1, width))
+        if not (out.size and len(rows) and len(terms)):
+            return out
         strides = (out[0].size * (sigma is None), width * (v is None))
         term_weights = np.ones(len(terms)) if sigma is None else sigma
         row_weights = np.ones(len(rows)) if v is None else v
@@ -97,15 +99,12 @@ class Tiles:
                 part = slice(top, min(top + 128, span.start))
                 out[:, span, part] = out[:, part, span].transpose(0, 2, 1)
 
-        if out.size and len(rows) and len(terms):
-            parallel = threads and len(rows) * width * len(terms) > _THREAD_WORK
-            ways = allowed() if parallel else 1
-            count = min(
-                width, ways * -(-width // (ways * (max(160, width // 16) if symmetric else _WIDTH)))
-            )
-            # Multiples of 32 spare the vectorised loops their slow remainders.
-            edges = sorted({width * k // count // 32 * 32 for k in range(count)} | {width})
-            spread(sweep, list(map(slice, edges[:-1], edges[1:]))[::-1], parallel)
+        parallel = threads and len(rows) * width * len(terms) > _THREAD_WORK
+        ways, widest = allowed() if parallel else 1, max(160, width // 16) if symmetric else _WIDTH
+        count = min(width, ways * -(-width // (ways * widest)))
+        # Multiples of 32 spare the vectorised loops their slow remainders.
+        edges = sorted({width * k // count // 32 * 32 for k in range(count)} | {width})
+        spread(sweep, list(map(slice, edges[:-1], edges[1:]))[::-1], parallel)
         return out
 
     def pair_forms(self, rows: Array, v: Array) -> Array:

@@ -17,8 +17,8 @@ import psutil
 import ncmk_models
 import ncmk_solvers
 from ncmk_models import kernels
-from ncmk_models.cli.kernels import PAPER
 from ncmk_models.cli.output import strict_json
+from ncmk_models.kernels.numeric import PAPER
 from ncmk_models.variants import classifier_model
 from ncmk_solvers.errors import BackendUnavailable, ProblemTooLarge, Unsupported
 from ncmk_solvers.minimax.stack import SMALL_ROWS

@@ -9,8 +9,7 @@ import sklearn.datasets
 
 from ncmk_models.data import load_dataset
 from ncmk_models.data.table import MAX_CELLS, require_size
-from ncmk_models.kernels.numeric import dense
-from ncmk_solvers.arrays import Array
+from ncmk_solvers.arrays import Array, dense
 from ncmk_solvers.errors import InvalidInput
 
 from .jobs import sent

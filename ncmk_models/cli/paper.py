@@ -11,9 +11,9 @@ from ..data.labels import Labels
 from ..data.table import listed
 from ..hadamard import hadamard_products
 from ..kernels.bank import Bank
+from ..kernels.numeric import PAPER
 from ..model import Model
 from ..variants import classifier_model
-from .kernels import PAPER
 
 LMI_ROWS = 200
 """The size of the bundled sample. Unless solvers are named, the LMI is solved too up to here."""

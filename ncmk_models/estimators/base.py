@@ -1,7 +1,7 @@
 """What the three estimators share: parameters, input, solving sub-problems and prediction."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.minimax.fixed_trace import FixedTrace
-from ncmk_solvers.minimax.stack import SMALL_KERNELS
+from ncmk_solvers.minimax.stack import SMALL_KERNELS, SMALL_ROWS
 from ncmk_solvers.minimax.weights import Simplex
 from ncmk_solvers.options import Options, cache_bytes
 from ncmk_solvers.registry import NativeBackend, backend
@@ -207,12 +207,16 @@ class KernelLearner(BaseEstimator):
             self.weights, FixedTrace
         ):
             options["solver_options"] = {"cache_size": self.cache_size}
+            # The interior point only spares small fits a compilation. Parts of a large fit, such
+            # as pairs of classes, are faster without it.
+            if self.solver == "auto" and K.size > SMALL_ROWS:
+                options["solver"] = "newton"
         exact = self.solver == "auto" and K.size <= _TINY and len(K) <= SMALL_KERNELS
         if len(tasks) == 1:
             machines = [_solve_one(K.between(tasks[0][0], tasks[0][0]), *tasks[0], options, exact)]
         else:
             with own_threads():
-                K = K.cached(cache_bytes(self.cache_size) / 2)
+                K = K.with_costly_tables(cache_bytes(self.cache_size) / 2)
             jobs = (
                 delayed(_solve_one)(K.between(rows, rows), rows, build, options, exact)
                 for rows, build in tasks
@@ -271,26 +275,17 @@ class KernelLearner(BaseEstimator):
         """Return each sub-problem's decision values, shape (sub-problems, n)."""
         machines = self._fitted
         table, n = self._read(X, reset=False)
-        if not len(self.support_) or self._precomputed:
-            batches: Iterable[Any] = [table]
-        else:
-            size = max(1, int(cache_bytes(self.cache_size) / 8 / 8 / len(self.support_)))
-            batches = (
-                (_safe_indexing(table, rows) for rows in gen_batches(n, size))
-                if n > size
-                else [table]
-            )
+        if not len(self.support_):
+            return np.repeat(self.intercept_[:, None], n, axis=1)
+        budget = cache_bytes(self.cache_size)
+        size = n if self._precomputed else max(1, int(budget / 8 / 8 / len(self.support_)))
         found = []
         with own_threads():
-            for batch in batches:
-                if not len(self.support_):
-                    return np.repeat(self.intercept_[:, None], n, axis=1)
+            for rows in gen_batches(n, size):
+                batch = table if size >= n else _safe_indexing(table, rows)
                 K = Products(self._bank.grams(batch), self._terms)
-                K = (
-                    K.cached(cache_bytes(self.cache_size) / 2, square=False)
-                    if len(machines) > 1
-                    else K
-                )
+                if len(machines) > 1:
+                    K = K.cached(budget / 2, square=False)
                 found.append([machine.decide(K) for machine in machines])
         decisions = np.hstack(found)
         if not np.isfinite(decisions).all():

@@ -158,9 +158,10 @@ class NCMKClassifier(ClassifierMixin, KernelLearner):
 
     @property
     def dual_coef_(self) -> Array:
-        found = np.zeros((len(self._fitted) and len(self.classes_) - 1, len(self.support_)))
+        machines = self._fitted
+        found = np.zeros((len(self.classes_) - 1, len(self.support_)))
         labels = np.repeat(np.arange(len(self.classes_)), self.n_support_)
-        for machine, pair in zip(self._machines, self._pairs, strict=True):
+        for machine, pair in zip(machines, self._pairs, strict=True):
             own = labels[machine.rows]
             other = sum(pair) - own
             found[other - (other > own), machine.rows] = machine.coefficients

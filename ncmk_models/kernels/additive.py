@@ -6,13 +6,12 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from ncmk_solvers.arrays import Array, Matrix
+from ncmk_solvers.arrays import Array, Matrix, dense
 from ncmk_solvers.errors import InvalidInput
-from ncmk_solvers.minimax.stack import SMALL_ROWS
 
 from ..gram import EXP, Gram, Index, Sides, Table
 from .base import Kernel, Pair, Reads
-from .numeric import dense, resolved_gamma
+from .numeric import resolved_gamma
 
 
 class Distances(Table):
@@ -23,7 +22,6 @@ class Distances(Table):
 
     def __init__(self, pair: Pair, chi: bool) -> None:
         self.left, self.right, self.shape, self.chi = pair.left, pair.right, pair.shape, chi
-        self.small = min(self.shape) <= SMALL_ROWS and np.prod(self.shape) <= 10 * SMALL_ROWS**2
         sides, width = (pair.left, pair.right), pair.left.shape[1]
         self.cost, self.sparse = 0.3 + (0.17 if chi else 0.08) * width, False
         if any(map(sparse.issparse, sides)):

@@ -9,13 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from ncmk_solvers.arrays import Array, numbers
+from ncmk_solvers.arrays import Array, dense, numbers
 from ncmk_solvers.errors import InvalidInput
 
 from ..gram import Gram, Index, Sides, Stored, Table
 from ..matrices import require_finite, training_grams
 from .base import Kernel, Pair, Reads
-from .numeric import dense
 
 _CHECKED = 1000
 """Training matrices up to this order are kept and checked; larger ones on as many rows."""

@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 from scipy import sparse
 
-from ncmk_solvers.arrays import Array, Matrix
+from ncmk_solvers.arrays import Array, dense
 from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.options import require_count, require_positive
 
@@ -54,11 +54,6 @@ class InnerProducts(Table):
         if self.offset is not None:
             own = [np.maximum(P - 2 * part, 0.0) for P, part in zip(own, self.offset, strict=True)]
         return Sides(*own)
-
-
-def dense(X: Matrix) -> Array:
-    """Return a tile of rows as an array."""
-    return X.toarray() if sparse.issparse(X) else X
 
 
 def _distances(pair: Pair) -> Table:
@@ -125,3 +120,7 @@ class Gaussian(Kernel):
         gamma, table = resolved_gamma(self.gamma, pair), pair.table(_distances)
         name = "gauss" if self.gamma == "auto" else f"gauss({gamma:.3g})"
         return Gram(name, table, 2 * gamma, EXP, Sides(*(-gamma * own for own in table.own)))
+
+
+PAPER = (Polynomial(), Gaussian(), Linear())
+"""The three base kernels of the NCMK paper."""

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ncmk_solvers.arrays import dense
 from ncmk_solvers.errors import InvalidInput
 from ncmk_solvers.options import require_positive
 
 from .base import Kernel, as_samples
-from .numeric import Gaussian, Polynomial, dense
+from .numeric import Gaussian, Polynomial
 
 
 def feature_bank(

@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from .errors import InvalidInput
 
@@ -12,8 +13,14 @@ Matrix: TypeAlias = Any
 """A dense array or a scipy sparse array."""
 
 
+def dense(X: Matrix) -> Array:
+    """Return a sparse matrix as an array, and anything else as it is."""
+    return X.toarray() if sparse.issparse(X) else X
+
+
 def numbers(values: Any, what: str) -> Array:
-    """Return `values` as float64, or say that `what` is not numeric."""
+    """Return `values` as dense float64, or say that `what` is not numeric."""
+    values = dense(values)
     try:
         if np.iscomplexobj(values):
             raise TypeError("it is complex")

@@ -9,8 +9,8 @@ from .errors import ProblemTooLarge
 
 def require_room(needed_bytes: float, solver: str, alternatives: Sequence[str]) -> None:
     """Refuse a solve that needs more memory than is free, and name solvers that would do."""
-    free = free_bytes()
-    if needed_bytes > free:
+    # Asking the system takes as long as a step of a small solve.
+    if needed_bytes > 1e7 and needed_bytes > (free := free_bytes()):
         remedy = f"Use {' or '.join(alternatives)}, or make" if alternatives else "Make"
         raise ProblemTooLarge(
             f"{solver} would need about {needed_bytes / 1e9:,.1f} GB for this problem, and "

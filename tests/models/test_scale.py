@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from ncmk_models import (
+    ConstrainedSimplex,
     LpBall,
     NCMKClassifier,
     hadamard_products,
@@ -27,7 +29,7 @@ from ncmk_models import (
 from ncmk_models.hadamard import Products, all_terms
 from ncmk_models.kernels import Gaussian, Linear, Polynomial
 from ncmk_models.kernels.bank import Bank
-from ncmk_solvers.native import run
+from ncmk_solvers.native import interior_point, run
 from ncmk_solvers.threads import own_threads
 from support import blobs, independent_gap, paper_kernels, with_products
 
@@ -89,6 +91,33 @@ def test_newton_alone_agrees_with_the_interior_point(model):
     result = solve(model, tol=1e-5)
     assert (result.status, result.solver) == ("optimal", "newton")
     assert result.objective == pytest.approx(solve(model, "interior-point").objective, rel=2e-5)
+
+
+@pytest.mark.parametrize("megabytes", [1e-4, 0.5])
+def test_a_tiny_cache_still_certifies(megabytes):
+    K, options = with_products(BASE), {"cache_size": megabytes}
+    result = solve(soft_margin_l1(K, y), tol=1e-2, solver_options=options)
+    assert result.status == "optimal" and independent_gap(K, y, result) <= 1e-2
+
+
+@pytest.mark.parametrize("stale", [False, True])
+def test_a_solvers_own_certificate_is_not_believed(stale, monkeypatch):
+    def boast(problem, run, start):
+        other = replace(problem, c=2 * problem.c)
+        interior_point.solve(other, run)
+        if stale:
+            run.best = replace(run.best, source=None)
+        assert run.best.gap <= run.tol
+
+    monkeypatch.setattr(interior_point, "BACKEND", replace(interior_point.BACKEND, solve=boast))
+    result = solve(soft_margin_l1([K[:50, :50] for K in BASE], y[:50]), "interior-point")
+    assert result.status == "inaccurate" and result.gap > 1e-2
+
+
+def test_sparse_constraints_on_the_weights():
+    limits = ConstrainedSimplex(sparse.eye_array(6), [0.3] * 6)
+    result = solve(soft_margin_l1(hadamard_products(BASE), y, weights=limits), tol=1e-4)
+    assert result.status == "optimal" and result.weights.max() == pytest.approx(0.3)
 
 
 def test_low_rank_hand_over_on_part_of_a_large_problem():

@@ -43,6 +43,11 @@ def timed(job: Callable[[], T], repeats: int = 5) -> tuple[float, T]:
     return float(np.median(times[1:] or times)), result
 
 
+def beside(ours: float, peer: float) -> dict[str, float]:
+    """Return two times and their ratio, by column name."""
+    return {"ours (s)": ours, "peer (s)": peer, "ours / peer": ours / peer}
+
+
 def frame(rows: Sequence[dict[str, Any]], function: str) -> pd.DataFrame:
     """Return one task's arguments and measurements, a row for each call."""
     return pd.DataFrame(

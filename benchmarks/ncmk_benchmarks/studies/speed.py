@@ -8,13 +8,14 @@ import numpy as np
 from sklearn.svm import SVC
 
 from ncmk_models import NCMKClassifier, Result, hadamard_products, soft_margin_l1, solve
-from ncmk_models.kernels import Gaussian, Linear, Polynomial, feature_bank, kernel_matrices
+from ncmk_models.hadamard import all_terms
+from ncmk_models.kernels import feature_bank, kernel_matrices
+from ncmk_models.kernels.numeric import PAPER
 from ncmk_solvers.arrays import Array
 
 from . import peers
-from .common import Table, frame, sample, timed
+from .common import Table, beside, frame, sample, timed
 
-PAPER = [Polynomial(), Gaussian(), Linear()]
 Figures = dict[str, Any]
 
 
@@ -30,10 +31,6 @@ def _ours(
     return seconds, result
 
 
-def _beside(ours: float, peer: float) -> Figures:
-    return {"ours (s)": ours, "peer (s)": peer, "ours / peer": ours / peer}
-
-
 def _against(ours: float, peer: float) -> Figures:
     return {"ours (s)": ours, "peer (s)": peer, "times faster": peer / ours}
 
@@ -42,7 +39,7 @@ def matrices(data: str, rows: int, C: float) -> Figures:
     X, y = sample(data, rows)
     base = list(kernel_matrices(PAPER, X).values())
     seconds, result = _ours(base, y, C)
-    factors = [(0,), (1,), (2,), (0, 1), (0, 2), (1, 2)]
+    factors = [term[term >= 0] for term in all_terms(len(base), 2)]
     kept = [(w, term) for w, term in zip(result.weights, factors, strict=True) if w]
 
     def known_weights() -> None:
@@ -54,7 +51,7 @@ def matrices(data: str, rows: int, C: float) -> Figures:
             total = part if total is None else np.add(total, part, out=total)
         SVC(kernel="precomputed", C=C).fit(total, y)
 
-    return {"rows": len(y), **_beside(seconds, timed(known_weights)[0])}
+    return {"rows": len(y), **beside(seconds, timed(known_weights)[0])}
 
 
 def features(data: str, rows: int, C: float) -> Figures:
@@ -66,7 +63,7 @@ def features(data: str, rows: int, C: float) -> Figures:
     predictions = [timed(partial(model.predict, X[:5000]))[0] for model in (ours, svc)]
     return {
         "rows": len(y),
-        **_beside(*fits),
+        **beside(*fits),
         "predict, times faster": predictions[1] / predictions[0],
     }
 
@@ -87,7 +84,7 @@ def many_kernels(data: str, rows: int) -> Figures:
     flat = K.reshape(-1, rows)
     return {
         "kernels": len(K),
-        **_beside(_ours(K, y, 100, order=1)[0], timed(lambda: flat @ y, 30)[0]),
+        **beside(_ours(K, y, 100, order=1)[0], timed(lambda: flat @ y, 30)[0]),
     }
 
 
@@ -96,7 +93,7 @@ def many_products(data: str, rows: int) -> Figures:
     seconds, result = _ours(K, y, 1)
     left = K.reshape(len(K), -1)[:, : rows * (rows + 1) // 2].copy()
     right = left.T.copy()
-    return {"kernels": len(result.weights), **_beside(seconds, timed(lambda: left @ right)[0])}
+    return {"kernels": len(result.weights), **beside(seconds, timed(lambda: left @ right)[0])}
 
 
 def sdp(data: str, rows: int) -> Figures:
@@ -126,7 +123,7 @@ def overhead(data: str, rows: int) -> Figures:
     peer = timed(lambda: peers.cvxpy_lmi(result.model, "SDPA"))[0]
     spent = result.timings
     return {
-        **_beside(seconds, peer),
+        **beside(seconds, peer),
         "overhead / solve": (spent.compile + spent.recover) / spent.solve,
     }
 

@@ -1,4 +1,4 @@
-"""Each estimator with its default kernels, beside its single-kernel peer, on synthetic data."""
+"""Each estimator with its default kernels, beside its single-kernel peer."""
 
 import warnings
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.datasets import make_classification, make_friedman1
+from sklearn.datasets import load_digits, make_classification, make_friedman1
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR, OneClassSVM
 
 from ncmk_models import ConstrainedSimplex, LpBall, NCMKClassifier, NCMKOneClass, NCMKRegressor
 
-from .common import Table, frame, timed
+from .common import Table, beside, frame, timed
 
 
 def _estimators(case: str) -> tuple[Any, Any]:
@@ -33,6 +33,9 @@ def _data(case: str, rows: int) -> tuple[Any, Any]:
     if case == "regression":
         X, y = make_friedman1(rows, noise=1, random_state=0)
         return scale(X), scale(y)
+    if case == "digits":
+        X, y = load_digits(return_X_y=True)
+        return scale(X[:rows]), y[:rows]
     if case == "sparse":
         X = sparse.csr_matrix(
             sparse.random(rows, 10_000, 0.005, random_state=np.random.default_rng(0))
@@ -49,8 +52,7 @@ def fit(case: str, rows: int) -> dict[str, float]:
     X, y = _data(case, rows)
     # scikit-learn is retiring SVC(probability=True), which is still the nearest peer.
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        ours, peer = (timed(partial(model.fit, X, y), 3)[0] for model in _estimators(case))
-    return {"ours (s)": ours, "peer (s)": peer, "ours / peer": ours / peer}
+        return beside(*(timed(partial(model.fit, X, y), 9)[0] for model in _estimators(case)))
 
 
 def tables(rows: Sequence[dict[str, Any]]) -> list[Table]:

@@ -12,7 +12,7 @@ which for the 1-norm model is the SVM's primal objective σ'q + C Σ max(0, 1 �
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Certificate:
 
     (σ, β, γ, δ, u = 2·upper) is a feasible point of the LMI. `value` is the objective at (σ, α).
     `diverged` means that α is a ray along which the objective grows without limit.
+    `source` is the problem from whose data `certify` computed all of it, and None if a solver
+    supplied the products.
     """
 
     sigma: Array
@@ -43,6 +45,7 @@ class Certificate:
     value: float
     upper: float
     diverged: bool = False
+    source: Minimax | None = None
 
     @property
     def gap(self) -> float:
@@ -65,7 +68,8 @@ def certify(problem: Minimax, sigma: Array, alpha: Array, gamma: Array) -> Certi
     if feasible is None:
         raise InvalidInput("No α meets both the bounds and the equalities. Loosen one of them.")
     forms, K_v = problem.kernels.forms(sigma, problem.coefficients(feasible))
-    return bounds(problem, sigma, feasible, gamma, forms / 2, problem.lift(K_v))
+    found = bounds(problem, sigma, feasible, gamma, forms / 2, problem.lift(K_v))
+    return replace(found, source=problem)
 
 
 def bounds(

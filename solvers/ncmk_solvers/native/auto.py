@@ -14,8 +14,7 @@ def _solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None
     small = problem.kernels.size <= SMALL_ROWS and len(problem.kernels) <= SMALL_KERNELS
     smo_can = groups.refusal(problem) is None
     if small or not smo_can:
-        if not small:
-            require_room(interior_point.BACKEND.memory(problem), "interior-point", [])
+        require_room(interior_point.BACKEND.memory(problem), "interior-point", [])
         interior_point.solve(problem, run)
     if smo_can and run.stop() is None:
         newton.solve(problem, run, run.best if small else start)

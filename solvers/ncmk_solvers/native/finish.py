@@ -42,7 +42,7 @@ def finish(svm: Svm, point: Certificate) -> None:
 def _restricted(svm: Svm, chosen: Array) -> Minimax:
     """Return the problem on the chosen variables.
 
-    All the others together become one more sample, whose variable is fixed at 1.
+    All the others together become one more sample, whose variable is fixed.
     """
     p, m = svm.problem, len(chosen)
     rest = svm.alpha.copy()

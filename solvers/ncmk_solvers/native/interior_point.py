@@ -42,10 +42,10 @@ class _Step(NamedTuple):
 def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
     """Solve to `run.tol`. Interior points gain nothing from a warm start, so `start` is unused."""
     run.begin("interior-point")
-    if not isinstance(problem.kernels, MatrixStack):
-        kernels = MatrixStack(problem.kernels.dense(), problem.kernels.names)
-        problem = replace(problem, kernels=kernels)
-    path = _Path(problem)
+    kernels = problem.kernels
+    if not isinstance(kernels, MatrixStack):
+        kernels = MatrixStack(kernels.dense(), kernels.names)
+    path = _Path(replace(problem, kernels=kernels))
     best_gap, idle = np.inf, 0
     interior, spent = None, 1e-12 * (path.w @ path.z)
     for _ in range(_MAX_STEPS if path.n else 0):

@@ -6,7 +6,6 @@ its Hessian is Q'H⁻¹Q, with Q = [G_t α] and H = G(σ) + R, both on F and wit
 so when the steps stall an interior point finishes the job.
 """
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,7 +18,7 @@ from ..minimax.certificate import Certificate
 from ..minimax.definiteness import blame_curvature
 from ..minimax.problem import Minimax
 from ..minimax.stack import MatrixStack
-from ..minimax.weights import Simplex
+from ..minimax.weights import LpBall, Simplex
 from ..options import Options
 from ..registry import NativeBackend
 from . import groups, interior_point
@@ -29,6 +28,8 @@ from .run import Run
 from .svm import Svm
 from .working_set import over_working_set
 
+_SAMPLE = 300
+"""Variables from which the first weights are learnt, in a problem of more than twice as many."""
 _FIRST = 0.1
 """The error to which the first SVM is solved."""
 _SHARE = 0.25
@@ -41,6 +42,8 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
     require_room(48.0 * len(problem.kernels) ** 2, "newton", ["the simplex for the weights"])
     svm = Svm(problem, run, start.alpha if start else None, crawls=2)
     sigma = weights.project(start.sigma if start else np.ones(len(problem.kernels)))
+    if start is None and len(sigma) > 1 and len(problem.c) > 2 * _SAMPLE:
+        sigma = _grow(svm, sigma)
     point = svm.solve(sigma, _FIRST if len(sigma) > 1 else run.tol / 2)
     stiffness = 1.0
     while not run.report(point, patience=6) and not svm.stalled:
@@ -54,19 +57,32 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
         finish(svm, point)
 
 
+def _grow(svm: Svm, sigma: Array) -> Array:
+    """Return the weights after a step for each round in which the SVM still takes in its rows.
+
+    A sample's weights are close to the final ones, and these rounds cost far less than later ones.
+    """
+    for k in range(len(svm.alpha) // _SAMPLE):
+        point = svm.advance(sigma, None if k else _SAMPLE)
+        if point.diverged or svm.run.late():
+            break
+        sigma = _minimise_model(svm, point, _hessian(svm, point))
+        if svm.error(point) < 0.6:
+            break
+    return sigma
+
+
 def _step(
     svm: Svm, point: Certificate, stiffness: float, accuracy: float
 ) -> tuple[Certificate, float]:
     """Return the next point, and the factor by which the Hessian seems to fall short."""
     weights = svm.problem.nonnegative_weights
-    H = _hessian(svm, point.sigma)
-    # A little of the identity, in the scale of the gap, keeps flat directions in check.
-    H += np.eye(len(H)) * 0.02 * abs(point.value - point.lower)
-    aim = weights.project(_minimise_model(svm, point, stiffness * H))
+    H = _hessian(svm, point)
+    aim = _minimise_model(svm, point, stiffness * H)
     step = aim - point.sigma
 
     def evaluate(sigma: Array) -> Certificate:
-        found = svm.solve(weights.project(sigma), accuracy, rounds=1)
+        found = svm.solve(weights.project(sigma), accuracy, least_rounds=1)
         svm.run.offer(found)
         return found
 
@@ -85,14 +101,16 @@ def _step(
     return end, stiffness
 
 
-def _hessian(svm: Svm, sigma: Array) -> Array:
-    """Return Q'H⁻¹Q, from as many free variables as cost about one round of SMO."""
-    p, free = svm.problem, svm.free
-    most = min(int((150 * len(free) * p.kernels.size) ** (1 / 3)) + 200, svm.largest)
+def _hessian(svm: Svm, point: Certificate) -> Array:
+    """Return Q'H⁻¹Q, from as many free variables as cost less than one round of SMO."""
+    p, free, sigma = svm.problem, svm.free, point.sigma
+    # A little of the identity, in the scale of the gap, keeps flat directions in check.
+    damping = np.eye(len(sigma)) * 0.02 * abs(point.value - point.lower)
+    most = min(int((15 * len(free) * p.kernels.size) ** (1 / 3)) + 200, svm.largest // 2)
     if len(free) > most:
         free = free[np.linspace(0, len(free) - 1, most).astype(int)]
     if not len(free):
-        return np.zeros((len(sigma),) * 2)
+        return damping
     Q = svm.K_v[:, p.rows[free]] * (p.signs[free] / svm.groups.factor[free])
     sums = svm.groups.columns[svm.groups.member[free]].T
     L = cholesky(
@@ -105,7 +123,7 @@ def _hessian(svm: Svm, sigma: Array) -> Array:
     L_Q, L_sums = solved[:, : len(Q)], solved[:, len(Q) :]
     if L_sums.size:
         L_Q = L_Q - L_sums @ least_squares(L_sums, L_Q)
-    return L_Q.T @ L_Q
+    return L_Q.T @ L_Q + damping
 
 
 def _minimise_model(svm: Svm, point: Certificate, H: Array) -> Array:
@@ -117,33 +135,32 @@ def _minimise_model(svm: Svm, point: Certificate, H: Array) -> Array:
     H = H + np.eye(T) * (curvature * (point.sigma @ point.q))
     if len(E) == 1:
         # On a ball no weight is zero at the optimum, and none could come back from zero.
-        floor = np.zeros(T) if isinstance(weights, Simplex) else 0.1 * point.sigma
+        floor = 0.1 * point.sigma if isinstance(weights, LpBall) else np.zeros(T)
         normal = E[0]
         z, score = normal * point.sigma, point.q / normal - point.sigma @ point.q
         eps = 0.02 * abs(point.value - point.lower)
         bounds = (normal * floor, np.full(T, np.inf), np.array([0, T]))
         smo(H / np.outer(normal, normal), z, score, *bounds, eps, 300 * T)
-        return z / normal
+        return weights.project(z / normal)
 
     n = E.shape[1]
     padded, c = np.zeros((1, n, n)), np.zeros(n)
     padded[0, :T, :T], c[:T] = H, point.q + H @ point.sigma
-    zeros, ones = np.zeros(n), np.ones(n)
     model = Minimax(
         MatrixStack(padded, ["H"]),
         Simplex(),
-        c,
-        zeros,
-        ones * np.inf,
-        E,
-        e,
-        zeros,
-        ones,
-        np.arange(n),
+        c=c,
+        lower=np.zeros(n),
+        upper=np.full(n, 1 + abs(E).sum() + abs(e).sum()),
+        A=E,
+        a=e,
+        ridge=np.zeros(n),
+        signs=np.ones(n),
+        rows=np.arange(n),
     )
     run = Run(Options(1e-11, verbose=False))
-    interior_point.solve(replace(model, upper=1 + abs(E).sum() + abs(e).sum() * ones), run)
-    return run.best.alpha[:T] if run.best else point.sigma
+    interior_point.solve(model, run)
+    return weights.project(run.best.alpha[:T] if run.best else point.sigma)
 
 
 BACKEND = NativeBackend(

@@ -24,7 +24,11 @@ _PATIENCE = 12
 
 
 class Svm:
-    """α, with the products K_t v that belong to it."""
+    """α, with the products K_t v that belong to it.
+
+    A solve also counts as stalled once more than `crawls` of its rounds have run out of steps, if
+    the free variables are few enough for an interior point to do better.
+    """
 
     def __init__(
         self, problem: Minimax, run: Run, alpha: Array | None = None, crawls: float = math.inf
@@ -39,7 +43,8 @@ class Svm:
         ends = (p.lower * groups.factor, p.upper * groups.factor)
         # Far enough for any solution, and near enough that α cannot overflow along a ray.
         self.low, self.high = np.clip([np.minimum(*ends), np.maximum(*ends)], -1e40, 1e40)
-        self.largest = int(math.sqrt(run.memory / 2 / 8 / 2))
+        self.largest = max(int(math.sqrt(run.memory / 2 / 8)), 4 * len(self.members))
+        """The order of a matrix that fills half of the memory budget."""
         self.stalled = False
         self._block: tuple[Array, Array, Array] | None = None
         """The last round's weights, variables and matrix, which the next step can often reuse."""
@@ -49,6 +54,12 @@ class Svm:
 
     def certificate(self, sigma: Array, gamma: Array | None = None) -> Certificate:
         """Return the bounds at the current α, and note how each variable wants to move."""
+        G_alpha, gamma = self._assess(sigma, gamma)
+        q = self.K_v @ self.problem.coefficients(self.alpha) / 2
+        return bounds(self.problem, sigma, self.alpha, gamma, q, G_alpha)
+
+    def _assess(self, sigma: Array, gamma: Array | None = None) -> tuple[Array, Array]:
+        """Score each variable. Return G(σ)α, and γ, which unless given follows from the scores."""
         p, factor = self.problem, self.groups.factor
         G_alpha = p.lift(sigma @ self.K_v)
         score = (p.c - G_alpha - p.ridge * self.alpha) / factor
@@ -62,8 +73,7 @@ class Svm:
         self.rise = np.where(rising, self.score, -np.inf)
         self.fall = np.where(falling, -self.score, -np.inf)
         self.free = np.flatnonzero(rising & falling)
-        q = self.K_v @ p.coefficients(self.alpha) / 2
-        return bounds(p, sigma, self.alpha, self.to_gamma @ levels, q, G_alpha)
+        return G_alpha, self.to_gamma @ levels
 
     def error(self, point: Certificate) -> float:
         """Return the part of the last certificate's gap that is due to α rather than σ.
@@ -74,14 +84,14 @@ class Svm:
         linear = abs(self.score[self.free]) @ abs(z)
         return relative_gap(point.value, max(point.upper, point.value + linear))
 
-    def solve(self, sigma: Array, gap: float, rounds: int = 0) -> Certificate:
+    def solve(self, sigma: Array, gap: float, least_rounds: int = 0) -> Certificate:
         """Improve α until its error is `gap`, SMO stalls or the run must stop."""
         point = self.certificate(sigma)
         least, idle, crawls = math.inf, 0, 0
-        while (now := self.error(point)) > (0 if rounds > 0 else gap):
+        while (now := self.error(point)) > (0 if least_rounds > 0 else gap):
             if point.diverged or self.run.late():
                 break
-            rounds -= 1
+            least_rounds -= 1
             before = point.value
             crawls += not self._round(sigma, self._tolerance(gap / now, gap * abs(point.value)))
             point = self.certificate(sigma)
@@ -92,12 +102,19 @@ class Svm:
                 break
         return point
 
+    def advance(self, sigma: Array, count: int | None) -> Certificate:
+        """Take one rough round, on `count` variables if that is given."""
+        self._assess(sigma)
+        self._round(sigma, self._tolerance(0.05, math.inf), count)
+        return self.certificate(sigma)
+
     def hessian(self, sigma: Array, chosen: Array) -> Array:
         """Return G(σ) + R on the chosen variables, scaled to the variables z = factor · α."""
         if self._block is not None and self._block[0] is sigma:
             place = np.full(len(self.alpha), -1)
             place[self._block[1]] = np.arange(len(self._block[1]))
-            if (place[chosen] >= 0).all():
+            room = math.hypot(len(chosen), len(self._block[1])) <= self.largest
+            if room and (place[chosen] >= 0).all():
                 return self._block[2].take(place[chosen], axis=0).take(place[chosen], axis=1)
         self._block = None
         p, factor = self.problem, self.groups.factor[chosen]
@@ -139,13 +156,15 @@ class Svm:
             eps = min(eps, 2 * allowance / widths.sum())
         return max(eps, 1e-4 * violation)
 
-    def _round(self, sigma: Array, eps: float) -> bool:
+    def _round(self, sigma: Array, eps: float, count: int | None = None) -> bool:
+        """Run SMO on some variables, and tell whether it brought their violation to `eps`."""
         from .smo import smo
 
         p, groups = self.problem, self.groups
-        restless = int((abs(self.score[self.free]) > eps / 6).sum())
-        count = min(len(self.free), 2 * restless) + _NEWCOMERS
-        count = len(p.c) if count + _NEWCOMERS >= len(p.c) else count
+        if count is None:
+            restless = int((abs(self.score[self.free]) > eps / 6).sum())
+            count = min(len(self.free), 2 * restless) + _NEWCOMERS
+            count = len(p.c) if count + _NEWCOMERS >= len(p.c) else count
         chosen = self.choose(min(count, self.largest), eps / 6)
         if len(chosen) == len(p.c):
             # Nothing outside can undo the work, and steps cost far less than another round.

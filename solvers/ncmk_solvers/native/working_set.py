@@ -24,7 +24,6 @@ def over_working_set(method: Method) -> Method:
 
     def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
         T = len(problem.kernels)
-        problem = replace(problem, kernels=problem.kernels.cached(run.memory / 2))
         if T <= FEW or not isinstance(problem.weights, Simplex):
             return method(problem, run, start)
         # With every α alike, q ranks the kernels by their alignment with the labels.
