@@ -39,7 +39,7 @@ def typed_features(
     frame: pd.DataFrame, cells: Cells, text: Collection[str], sequences: Collection[str]
 ) -> pd.DataFrame:
     """Return the `sequences` first, then float and categorical columns. `text` is never numbers."""
-    found = {name: strings(column, cells) for name, column in frame.items() if name in sequences}
+    found = {name: strings(frame[name], cells) for name in frame if name in sequences}
     worded, empty, ids, numbered = [], [], [], []
     for name, column in frame.drop(columns=list(found)).items():
         if name not in text and cells.numeral_share(column) >= 0.5:

@@ -35,7 +35,9 @@ def fit_columns(frame: pd.DataFrame) -> list[Column]:
     columns: list[Column] = []
     for name, values in frame.items():
         if values.dtype.kind == "f":
-            fill = float(values.median()) if values.notna().any() else 0.0
+            numbers = values.to_numpy()
+            known = numbers[~np.isnan(numbers)]
+            fill = float(np.median(known)) if len(known) else 0.0
             columns.append({"name": name, "kind": "number", "fill": fill})
         elif not isinstance(values.dtype, pd.CategoricalDtype):
             columns.append({"name": name, "kind": "sequence"})
