@@ -21,6 +21,7 @@ from ncmk_models.cli.output import strict_json
 from ncmk_models.kernels.numeric import PAPER
 from ncmk_models.variants import classifier_model
 from ncmk_solvers.errors import BackendUnavailable, ProblemTooLarge, Unsupported
+from ncmk_solvers.memory import resident_bytes
 from ncmk_solvers.minimax.stack import SMALL_ROWS
 from ncmk_solvers.registry import backend
 
@@ -87,7 +88,7 @@ def prepare(job: Job) -> Row:
     # Linux lets a process reset its record of peak memory.
     with suppress(OSError):
         Path("/proc/self/clear_refs").write_text("5")
-    return {"memory": _memory()}
+    return {"memory": resident_bytes(psutil.Process())}
 
 
 def execute() -> Row:
@@ -104,15 +105,7 @@ def rest(dismiss: bool = False) -> Row:
     gc.collect()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
-    return {"memory": _memory(alone=dismiss)}
-
-
-def _memory(alone: bool = False) -> int:
-    me, total = psutil.Process(), 0
-    for process in [me, *([] if alone else me.children(recursive=True))]:
-        with suppress(psutil.Error):
-            total += process.memory_info().rss
-    return total
+    return {"memory": resident_bytes(psutil.Process(), descendants=not dismiss)}
 
 
 def _toy(n: int) -> Recipe:

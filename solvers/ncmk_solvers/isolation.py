@@ -18,6 +18,8 @@ from typing import Any, Literal, Self
 
 import psutil
 
+from .memory import resident_bytes
+
 Ending = Literal["returned", "raised", "crashed", "time_limit", "memory_limit"]
 
 _TICK = 0.05
@@ -203,7 +205,8 @@ class _Child:
             elif time.perf_counter() >= look:
                 if self.process.poll() is not None:
                     raise EOFError
-                self.peak, look = max(self.peak, self._memory()), time.perf_counter() + _TICK
+                self.peak = max(self.peak, resident_bytes(self.tree))
+                look = time.perf_counter() + _TICK
             if self.peak > memory:
                 return "memory_limit", None, f"It needed more than {memory / 1e9:.3g} GB."
             if answered:
@@ -217,13 +220,6 @@ class _Child:
         self.log = (self.log + text)[-_LOG:]
         if self.echo:
             print(text, end="", flush=True)
-
-    def _memory(self) -> int:
-        total = 0
-        for process in [self.tree, *self.tree.children(recursive=True)]:
-            with suppress(psutil.Error):
-                total += process.memory_info().rss
-        return total
 
 
 def exit_reason(code: int) -> str:

@@ -1,6 +1,7 @@
-"""Refusing a solve that would not fit in memory."""
+"""Measuring memory, and refusing a solve that would not fit."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import psutil
 
@@ -20,3 +21,12 @@ def require_room(needed_bytes: float, solver: str, alternatives: Sequence[str]) 
 
 def free_bytes() -> int:
     return psutil.virtual_memory().available
+
+
+def resident_bytes(process: psutil.Process, descendants: bool = True) -> int:
+    """Return the memory that a process holds. One that has just ended holds none."""
+    total = 0
+    for member in [process, *(process.children(recursive=True) if descendants else [])]:
+        with suppress(psutil.Error):
+            total += member.memory_info().rss
+    return total
