@@ -92,7 +92,8 @@ def _checked(p: Minimax, edited: Any) -> picos.Problem:
 
 def _from_socp(p: Minimax, solution: ConicSolution, tol: float) -> Certificate:
     sigma = solution.duals["sigma"][: len(p.kernels)]
-    point = certify(p, sigma, solution.values["alpha"], solution.duals.get("gamma", np.zeros(0)))
+    gamma = solution.duals.get("gamma", np.zeros(0))
+    point = certify(p, sigma, solution.values["alpha"], gamma, tol)
     return _refined(p, point, -solution.objective, tol)
 
 
@@ -104,7 +105,7 @@ def _from_lmi(p: Minimax, solution: ConicSolution, tol: float) -> tuple[Certific
         p = replace(p, weights=replace(p.weights, witness=witness))
     first = recovery.alpha_from_multipliers(p, found, tol)
     second = recovery.alpha_from_dual(solution.duals["lmi"])
-    points = [certify(p, found.sigma, alpha, found.gamma) for alpha in (first, second)]
+    points = [certify(p, found.sigma, alpha, found.gamma, tol) for alpha in (first, second)]
     best = min(points, key=lambda point: point.gap)
     distance = recovery.disagreement(p, found.sigma, first, second)
     if isinstance(p.weights, NonnegativeWeights):
@@ -113,7 +114,7 @@ def _from_lmi(p: Minimax, solution: ConicSolution, tol: float) -> tuple[Certific
     # The semidefinite constraint admits no such refinement of σ. So the SVM at the solver's σ
     # gives the upper bound, and the α of the dual matrix gives the lower one.
     svm = _sharpened(p.with_fixed_weights(best.sigma), replace(best, sigma=np.ones(1)), tol / 100)
-    point = certify(p, best.sigma, svm.alpha, svm.gamma) if svm else best
+    point = certify(p, best.sigma, svm.alpha, svm.gamma, tol) if svm else best
     return replace(point, lower=max(point.lower, points[1].lower)), distance
 
 
@@ -137,4 +138,4 @@ def _refined(p: Minimax, point: Certificate, objective: float, tol: float) -> Ce
 
 
 def _sharpened(p: Minimax, point: Certificate, tol: float) -> Certificate | None:
-    return next((sharper for sharper in refinements(p, point) if sharper.gap <= tol), None)
+    return next((sharper for sharper in refinements(p, point, tol) if sharper.gap <= tol), None)

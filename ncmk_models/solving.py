@@ -117,10 +117,10 @@ def _solve_native(
         method.solve(p, run, None)
         solved = run.seconds
         # Solvers update their products step by step; the verdict rests on fresh ones. A
-        # solve that ran out of time claims nothing, and should not take a further pass.
+        # solve that ran out of time far from tol claims nothing, and takes no further pass.
         point = run.best
-        if point is not None and point.source is not p and run.stop() is not Status.TIME_LIMIT:
-            point = certify(p, point.sigma, point.alpha, point.gamma)
+        if point and point.source is not p and (point.gap <= run.tol or not run.late()):
+            point = certify(p, point.sigma, point.alpha, point.gamma, run.tol)
     return point, {
         "solver": " + ".join(run.methods) or method.name,
         "claimed": run.stop() or Status.INACCURATE,

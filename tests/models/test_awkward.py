@@ -65,6 +65,18 @@ def test_raw_heart_without_normalisation(order, tol):
     assert independent_gap(with_products(base) if order == 2 else base, y, result) <= tol
 
 
+@pytest.mark.parametrize("solver", ["auto", "newton"])
+@pytest.mark.parametrize("seed", range(4))
+def test_rows_sorted_by_class_do_not_fool_the_certificate(seed, solver):
+    """Their partial sums are large, and a tiny objective magnifies the rounding in each margin."""
+    X, y = blobs(300, d=6, seed=seed)
+    order = np.argsort(y)
+    base, y = paper_kernels(30 * X[order] + 150, gamma=1.0, unit=False), y[order]
+    result = solve(soft_margin_l1(hadamard_products(base), y), solver)
+    assert result.status == "optimal"
+    assert independent_gap(with_products(base).astype(np.longdouble), y, result) <= result.gap
+
+
 def spoilt(value):
     K = GAUSS.copy()
     K[3, 7] = value

@@ -52,4 +52,4 @@ def test_refinement_stops_when_no_weight_is_left():
     rng = np.random.default_rng(0)
     for _ in range(50):
         start = certify(p, rng.random(len(p.kernels)), rng.random(len(p.c)) ** 8, np.zeros(1))
-        assert all(np.isfinite(point.gap) for point in refinements(p, start))
+        assert all(np.isfinite(point.gap) for point in refinements(p, start, 1e-6))

@@ -20,8 +20,11 @@ from ..arrays import Array
 from ..errors import InvalidInput
 from .definiteness import ROUNDING, indefinite
 from .problem import Minimax
+from .stack import Stack
 
 _EPSILON = 2.0**-52
+_PARTS = 1024
+"""The most pieces into which a precise product is split."""
 _EITHER_WAY = np.array([[0.0], [-1.0], [1.0]])
 
 
@@ -60,30 +63,70 @@ def relative_gap(lower: float, upper: float) -> float:
     return abs(upper - lower) / max(abs(upper), abs(lower)) if upper != lower else 0.0
 
 
-def certify(problem: Minimax, sigma: Array, alpha: Array, gamma: Array) -> Certificate:
-    """Make the point feasible, and bound the optimum from the problem's own data."""
+def certify(
+    problem: Minimax, sigma: Array, alpha: Array, gamma: Array, tol: float = math.inf
+) -> Certificate:
+    """Make the point feasible, and bound the optimum from the problem's own data.
+
+    A sum of n terms can be n roundings off, as it is when the rows are sorted by class. If only
+    that allowance keeps the gap above `tol`, the sums are formed again in extended precision.
+    """
     sigma, alpha, gamma = (np.where(np.isfinite(x), x, 0.0) for x in (sigma, alpha, gamma))
     sigma = problem.weights.project(sigma)
     feasible = problem.feasible(alpha)
     if feasible is None:
         raise InvalidInput("No α meets both the bounds and the equalities. Loosen one of them.")
-    forms, K_v = problem.kernels.forms(sigma, problem.coefficients(feasible))
-    found = bounds(problem, sigma, feasible, gamma, forms / 2, problem.lift(K_v))
+    kernels, v = problem.kernels, problem.coefficients(feasible)
+    n = int(np.count_nonzero(v))
+
+    def from_products(forms: Array, K_v: Array, roundings: float) -> Certificate:
+        q, G_alpha = forms.astype(float) / 2, problem.lift(K_v.astype(float))
+        return bounds(problem, sigma, feasible, gamma, q, G_alpha, roundings)
+
+    products = kernels.forms(sigma, v)
+    found = from_products(*products, 1 + n)
+    affordable = len(kernels) * kernels.size <= 1e6
+    if found.gap > tol and affordable and from_products(*products, 0).gap < 0.7 * found.gap:
+        K_v, least = _precise_products(kernels, v)
+        # Keeping as much of the allowance as `tol` admits lets a check in double precision agree.
+        for roundings in np.geomspace(1 + n, max(least, 1.0), 5):
+            found = from_products(K_v @ v, sigma @ K_v, roundings)
+            if found.gap <= tol:
+                break
     return replace(found, source=problem)
 
 
+def _precise_products(kernels: Stack, v: Array) -> tuple[Array, float]:
+    """Return each K_t v from short sums added in extended precision, and the roundings left."""
+    support = np.flatnonzero(v)
+    parts = np.array_split(support, min(len(support), _PARTS) or 1)
+    total = np.zeros((len(kernels), kernels.size), np.longdouble)
+    for part in parts:
+        total += kernels.apply(np.bincount(part, v[part], len(v)))
+    return total, len(parts[0]) + len(parts) * float(np.finfo(np.longdouble).eps) / _EPSILON
+
+
 def bounds(
-    problem: Minimax, sigma: Array, alpha: Array, gamma: Array, q: Array, G_alpha: Array
+    problem: Minimax,
+    sigma: Array,
+    alpha: Array,
+    gamma: Array,
+    q: Array,
+    G_alpha: Array,
+    roundings: float = 1.0,
 ) -> Certificate:
-    """Certify a feasible point whose products q and G(σ)α are known."""
+    """Certify a feasible point whose products q and G(σ)α are known.
+
+    Both bounds allow for `roundings` times the rounding in the kernels' entries, so that no gap is
+    met by luck. One is enough to steer a solver.
+    """
     _stop_on_negative_curvature(problem, alpha, q)
-    # Both bounds allow for the rounding in the products, so that no gap is met by luck.
     diagonals = problem.kernels.diagonals
     squares = problem.coefficients(alpha) ** 2
     sizes = diagonals @ squares if diagonals.shape[1] > 1 else diagonals[:, 0] * squares.sum()
-    doubt = _EPSILON * np.sqrt(abs(sigma) @ diagonals * (abs(sigma) @ sizes))
+    doubt = roundings * _EPSILON * np.sqrt(abs(sigma) @ diagonals * (abs(sigma) @ sizes))
     doubt = doubt.take(problem.rows, mode="clip")
-    support = problem.weights.support(q + _EPSILON / 2 * sizes)
+    support = problem.weights.support(q + roundings * _EPSILON / 2 * sizes)
     margins = G_alpha - gamma @ problem.A
     diverged = _is_ray(problem, alpha, flat=bool((q <= 8 * _EPSILON * sizes).all()))
 

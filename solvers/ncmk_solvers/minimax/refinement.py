@@ -13,7 +13,9 @@ from .certificate import Certificate, certify
 from .problem import Minimax
 
 
-def refinements(p: Minimax, point: Certificate, steps: int = 6) -> Iterator[Certificate]:
+def refinements(
+    p: Minimax, point: Certificate, tol: float, steps: int = 6
+) -> Iterator[Certificate]:
     """Yield the certified point after each step of a primal-dual active-set method."""
     T, weights = len(p.kernels), p.nonnegative_weights
     sigma, alpha, gamma = weights.with_slack(point.sigma), point.alpha, point.gamma
@@ -55,4 +57,4 @@ def refinements(p: Minimax, point: Certificate, steps: int = 6) -> Iterator[Cert
         gamma = gamma + d_gamma
         if not (abs(step).max() < 1e50 and sigma[:T].max() > 0):
             return
-        yield certify(p, sigma[:T], alpha, gamma)
+        yield certify(p, sigma[:T], alpha, gamma, tol)

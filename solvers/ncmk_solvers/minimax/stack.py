@@ -96,4 +96,6 @@ class MatrixStack(Stack):
         return K.take(rows, axis=0).take(rows, axis=1)
 
     def apply(self, v: Array) -> Array:
+        if 8 * np.count_nonzero(v) < len(v):
+            return v[v != 0] @ self.K[:, v != 0]
         return (self.K.reshape(-1, len(v)) @ v).reshape(len(self), -1)

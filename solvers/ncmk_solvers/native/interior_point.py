@@ -65,16 +65,16 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
         # Users want exact zeros in α and σ, so the interior point itself is the last resort.
         # An optimum of zero has no relative gap until the vertex lands on it.
         if point.gap <= max(10 * run.tol, run.tol**0.75) or path.w @ path.z < spent:
-            run.offer(certify(problem, *path.vertex(affine)))
+            run.offer(certify(problem, *path.vertex(affine), run.tol))
             if run.stop() or (interior.gap <= 1e-4 * run.tol):
                 break
         if not path.advance(direction, affine, point.value - point.lower):
             break
     if run.best is None or run.best.gap > run.tol:
         point = interior or path.certificate()
-        run.offer(
-            point if point.diverged else certify(problem, point.sigma, point.alpha, point.gamma)
-        )
+        if not point.diverged:
+            point = certify(problem, point.sigma, point.alpha, point.gamma, run.tol)
+        run.offer(point)
 
 
 class _Path:

@@ -94,7 +94,8 @@ class Run:
 
     def stop(self) -> Status | None:
         """Return the reason to stop now, if there is one."""
-        if self.best is not None and self.best.gap <= self.tol:
+        # A gap from a solver's own products must leave `certify` some room to differ.
+        if self.best is not None and self.best.gap <= self.tol * (1 if self.best.source else 0.9):
             return Status.OPTIMAL
         if self.best is not None and self.best.diverged:
             return Status.INFEASIBLE

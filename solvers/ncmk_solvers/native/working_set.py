@@ -37,7 +37,7 @@ def over_working_set(method: Method) -> Method:
             assert inner.best is not None
             sigma = np.zeros(T)
             sigma[terms] = inner.best.sigma
-            point = certify(problem, sigma, inner.best.alpha, inner.best.gamma)
+            point = certify(problem, sigma, inner.best.alpha, inner.best.gamma, run.tol)
             if run.report(point, patience=25):
                 return None
             # Idle kernels leave only while the objective falls, so no set can come round again.
