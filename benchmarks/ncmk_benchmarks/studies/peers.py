@@ -9,9 +9,17 @@ import numpy as np
 from ncmk_models import Model
 from ncmk_solvers.arrays import Array
 
+_CVXPY = {
+    "sdpa": ("SDPA", ("epsilonStar", "epsilonDash")),
+    "cvxopt-stock": ("CVXOPT", ("abstol", "reltol", "feastol")),
+    "scs": ("SCS", ("eps_abs", "eps_rel")),
+    "clarabel": ("CLARABEL", ("tol_gap_abs", "tol_gap_rel", "tol_feas")),
+}
+"""Each back end's name in CVXPY, and the names of its tolerances."""
 
-def cvxpy_lmi(model: Model, solver: str) -> float:
-    """Write the paper's (22) in CVXPY, solve it to 1e-6, and return u/2."""
+
+def cvxpy_lmi(model: Model, solver: str, tol: float) -> float:
+    """Write the paper's (22) in CVXPY, solve it to `tol`, and return u/2."""
     import cvxpy
 
     cp: Any = cvxpy
@@ -24,10 +32,9 @@ def cvxpy_lmi(model: Model, solver: str) -> float:
     r = cp.reshape(1 + beta + gamma * y - delta, (n, 1), order="F")
     corner = cp.reshape(u - 2 * p.upper @ delta, (1, 1), order="F")
     rules = [cp.bmat([[G, r], [r.T, corner]]) >> 0, cp.sum(sigma) == 1]
+    name, tolerances = _CVXPY[solver]
     with warnings.catch_warnings(action="ignore"):
-        return (
-            cp.Problem(cp.Minimize(u), rules).solve(solver, epsilonStar=1e-6, epsilonDash=1e-6) / 2
-        )
+        return cp.Problem(cp.Minimize(u), rules).solve(name, **dict.fromkeys(tolerances, tol)) / 2
 
 
 def easy_mkl(kernels: Sequence[Array], y: Array) -> None:

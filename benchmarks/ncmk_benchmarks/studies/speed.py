@@ -100,7 +100,7 @@ def sdp(data: str, rows: int) -> Figures:
     X, y = sample(data, rows)
     base = kernel_matrices(PAPER, X)
     (loose, _), (tight, result) = _ours(base, y, 1), _ours(base, y, 1, 1e-6)
-    peer, objective = timed(lambda: peers.cvxpy_lmi(result.model, "SDPA"))
+    peer, objective = timed(lambda: peers.cvxpy_lmi(result.model, "sdpa", 1e-6))
     if abs(objective - result.objective) > 1e-5 * objective:
         raise RuntimeError(f"SDPA's objective is {objective}, and ours {result.objective}.")
     return {**_against(tight, peer), "times faster at 1e-3": peer / loose}
@@ -117,10 +117,11 @@ def kkt(data: str, rows: int, stock: bool = True) -> Figures:
     )
 
 
-def overhead(data: str, rows: int) -> Figures:
+def overhead(data: str, rows: int, solver: str) -> Figures:
     X, y = sample(data, rows)
-    seconds, result = _ours(kernel_matrices(PAPER, X), y, 1, 1e-6, solver="sdpa")
-    peer = timed(lambda: peers.cvxpy_lmi(result.model, "SDPA"))[0]
+    seconds, result = _ours(kernel_matrices(PAPER, X), y, 1, 1e-6, solver=solver)
+    asked = 1e-8 if solver in ("scs", "clarabel") else 1e-7
+    peer = timed(lambda: peers.cvxpy_lmi(result.model, solver, asked))[0]
     spent = result.timings
     return {
         **beside(seconds, peer),
@@ -169,7 +170,10 @@ _TABLES = {
         "Peer: SDPA through CVXPY on the LMI. Ours is at a gap of 1e-6.",
     ),
     "kkt": ("Our KKT solver in CVXOPT", "Peer: cvxopt-stock. Both are at a gap of 1e-6."),
-    "overhead": ("SDPA through us", "Peer: SDPA through CVXPY."),
+    "overhead": (
+        "Back ends through us",
+        "Peer: the same solver through CVXPY, at the tolerance that we ask of it.",
+    ),
     "baselines": (
         "Against SILP and SimpleMKL",
         "Both run on our own SMO, to the same certified gap.",
