@@ -61,13 +61,12 @@ class Tiles:
         term_weights = np.ones(len(terms)) if sigma is None else sigma
         row_weights = np.ones(len(rows)) if v is None else v
 
-        used = np.unique(terms[terms >= 0])
-        terms = np.where(terms < 0, -1, np.searchsorted(used, terms))
+        used, terms = _renumbered(terms)
         links, left = self.links[used], self.left[used].take(rows, axis=2)
-        tables, links[:, 0] = np.unique(links[:, 0].astype(int), return_inverse=True)
+        tables, links[:, 0] = _renumbered(links[:, 0].astype(int))
         computed = np.flatnonzero(~self.stored[tables])
         gathered = self.stored[tables] & (columns is not None)
-        origins = np.array([_address(self.tables[p]) for p in tables], np.int64)
+        origins = np.array([_address(self.tables[p]) for p in tables.tolist()], np.int64)
         starts = origins[:, None] + rows * (8 * self.shape[1])
 
         def sweep(span: slice) -> None:
@@ -135,6 +134,12 @@ class Tiles:
             return total
 
         return sum(spread(band, range(len(pieces))), np.zeros((M, M + 1)))
+
+
+def _renumbered(indices: Array) -> tuple[Array, Array]:
+    """Return the indices in use, and `indices` as positions among them. −1 stays −1."""
+    used = np.bincount(indices[indices >= 0]).nonzero()[0]
+    return used, np.where(indices < 0, -1, used.searchsorted(indices))
 
 
 def _address(table: Table) -> int:

@@ -52,7 +52,7 @@ def fit(case: str, rows: int) -> dict[str, float]:
     X, y = _data(case, rows)
     # scikit-learn is retiring SVC(probability=True), which is still the nearest peer.
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        return beside(*(timed(partial(model.fit, X, y), 9)[0] for model in _estimators(case)))
+        return beside(*(timed(partial(model.fit, X, y), 40)[0] for model in _estimators(case)))
 
 
 def tables(rows: Sequence[dict[str, Any]]) -> list[Table]:
