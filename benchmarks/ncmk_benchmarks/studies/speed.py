@@ -120,7 +120,8 @@ def kkt(data: str, rows: int, stock: bool = True) -> Figures:
 def overhead(data: str, rows: int, solver: str) -> Figures:
     X, y = sample(data, rows)
     seconds, result = _ours(kernel_matrices(PAPER, X), y, 1, 1e-6, solver=solver)
-    asked = 1e-8 if solver in ("scs", "clarabel") else 1e-7
+    # CVXOPT breaks down in CVXPY at the 1e-7 that we ask of it, so there it gets an easier job.
+    asked = {"sdpa": 1e-7, "cvxopt-stock": 1e-6}.get(solver, 1e-8)
     peer = timed(lambda: peers.cvxpy_lmi(result.model, solver, asked))[0]
     spent = result.timings
     return {
@@ -172,7 +173,7 @@ _TABLES = {
     "kkt": ("Our KKT solver in CVXOPT", "Peer: cvxopt-stock. Both are at a gap of 1e-6."),
     "overhead": (
         "Back ends through us",
-        "Peer: the same solver through CVXPY, at the tolerance that we ask of it.",
+        "Peer: the same solver through CVXPY, at our tolerance; CVXOPT at ten times that.",
     ),
     "baselines": (
         "Against SILP and SimpleMKL",
@@ -182,6 +183,7 @@ _TABLES = {
         "Against MKLpy",
         "Peer: EasyMKL, which solves an easier problem and has no certificate.",
     ),
+    "loops": ("The hot loops", "On one core, for each entry visited, on 4,000 rows of spambase."),
 }
 
 
