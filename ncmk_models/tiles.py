@@ -7,7 +7,7 @@ import numpy as np
 from ncmk_solvers.arrays import Array
 from ncmk_solvers.threads import allowed, spread
 
-from .gram import Gram, Index, Stored, Table
+from .gram import Gram, Index, Stored
 
 _TILE = 1 << 17
 """Entries of one computed table in a tile, chosen to stay in a core's cache."""
@@ -25,12 +25,19 @@ class Tiles:
         self.links = np.array(
             [(numbering[g.table], g.slope, -1 if g.plain else g.power) for g in grams], float
         )
-        self.stored = np.array([isinstance(table, Stored) for table in self.tables])
+        self.origins = np.array(
+            [t.matrix.ctypes.data if isinstance(t, Stored) else 0 for t in self.tables], np.int64
+        )
+        self.grams, self.stored = grams, self.origins != 0
         self.shape = self.tables[0].shape
         self.left, self.right = (np.zeros((len(grams), 2, n)) for n in self.shape)
         for m, gram in enumerate(grams):
             self.left[m, 0], self.right[m, 0] = gram.shift or (0.0, 0.0)
             self.left[m, 1], self.right[m, 1] = gram.scale or (1.0, 1.0)
+
+    def __reduce__(self) -> tuple[type, tuple[Sequence[Gram]]]:
+        """A copy or a pickle has its tables at other addresses, so it is packed anew."""
+        return Tiles, (self.grams,)
 
     def evaluate(
         self,
@@ -66,8 +73,7 @@ class Tiles:
         tables, links[:, 0] = _renumbered(links[:, 0].astype(int))
         computed = np.flatnonzero(~self.stored[tables])
         gathered = self.stored[tables] & (columns is not None)
-        origins = np.array([_address(self.tables[p]) for p in tables.tolist()], np.int64)
-        starts = origins[:, None] + rows * (8 * self.shape[1])
+        starts = self.origins[tables, None] + rows * (8 * self.shape[1])
 
         def sweep(span: slice) -> None:
             index: Index = span if columns is None else columns[span]
@@ -140,8 +146,3 @@ def _renumbered(indices: Array) -> tuple[Array, Array]:
     """Return the indices in use, and `indices` as positions among them. −1 stays −1."""
     used = np.bincount(indices[indices >= 0]).nonzero()[0]
     return used, np.where(indices < 0, -1, used.searchsorted(indices))
-
-
-def _address(table: Table) -> int:
-    """Return where a stored table begins. Never keep it: a copy or a pickle lives elsewhere."""
-    return table.matrix.ctypes.data if isinstance(table, Stored) else 0

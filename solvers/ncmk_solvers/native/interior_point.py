@@ -65,7 +65,8 @@ def solve(problem: Minimax, run: Run, start: Certificate | None = None) -> None:
         # Users want exact zeros in α and σ, so the interior point itself is the last resort.
         # An optimum of zero has no relative gap until the vertex lands on it.
         if point.gap <= max(10 * run.tol, run.tol**0.75) or path.w @ path.z < spent:
-            run.offer(certify(problem, *path.vertex(affine), run.tol))
+            landing = direction(-path.w * path.z - affine.w * affine.z)
+            run.offer(certify(problem, *path.vertex(landing), run.tol))
             if run.stop() or (interior.gap <= 1e-4 * run.tol):
                 break
         if not path.advance(direction, affine, point.value - point.lower):
@@ -160,7 +161,7 @@ class _Path:
         border = np.zeros((Y + len(e), Y + len(e)))
         border[:Y, :Y] = L_B.T @ L_B
         border[Y:, :S], border[:S, Y:] = E, E.T
-        border[range(S), range(S)] += ratio[k:] + max(self.lam[0], 0.0) * curvature
+        np.einsum("ii->i", border)[:S] += ratio[k:] + max(self.lam[0], 0.0) * curvature
         solve_border = equilibrated_solver(border, Y)
 
         r_alpha = (p.c - self.G_alpha - p.ridge * self.alpha + self.gamma @ p.A)[m]
@@ -211,16 +212,16 @@ class _Path:
     def _longest(self, step: _Step) -> float:
         return 1 / max(-(step.w / self.w).min(), -(step.z / self.z).min(), 1e-12)
 
-    def vertex(self, affine: _Step) -> tuple[Array, Array, Array]:
-        """Return (σ, α, γ) after a full affine step, with the vanishing slacks set to zero."""
-        vanishing = affine.w / self.w < affine.z / self.z
-        moved = self.alpha[self.moving] + affine.alpha
+    def vertex(self, step: _Step) -> tuple[Array, Array, Array]:
+        """Return (σ, α, γ) after a full step to w∘z = 0, with the vanishing slacks set to zero."""
+        vanishing = step.w / self.w < step.z / self.z
+        moved = self.alpha[self.moving] + step.alpha
         bound = vanishing[: self.k]
         moved[self.at[bound]] = self.edge[bound]
         alpha = self.alpha.copy()
         alpha[self.moving] = moved
-        sigma = np.where(vanishing, 0.0, self.w + affine.w)[self.k : self.k + self.T]
-        return sigma, alpha, self.gamma + affine.gamma
+        sigma = np.where(vanishing, 0.0, self.w + step.w)[self.k : self.k + self.T]
+        return sigma, alpha, self.gamma + step.gamma
 
 
 def _memory(problem: Minimax) -> float:
