@@ -159,7 +159,7 @@ def _report(facts: dict[str, Any]) -> None:
     classes, score = facts["classes"] or [], facts["cv"]
     target = f" of column {facts['label']!r}" * (facts["task"] is not Task.ONE_CLASS)
     print(f"Task: {facts['task']}{target}" + f", with classes {listed(classes)}" * bool(classes))
-    print("Data: {rows} rows, {features} features".format(**facts))
+    print("Data: {rows} rows, {features} feature(s)".format(**facts))
     print("Fit: {support_vectors} support vectors, gap {gap:.1e}, by {solver}".format(**facts))
     print("Kept kernels" + ", by mean weight over the pairs of classes" * (len(classes) > 2) + ":")
     for name, weight in facts["kernels"].items():
