@@ -3,23 +3,14 @@
 import io
 from collections import Counter
 from collections.abc import Collection
-from itertools import chain, islice
+from itertools import chain
 
 import pandas as pd
 
 from ncmk_solvers.errors import InvalidInput
 
 from .cells import BLANKS, decimal_mark, has_thousands_point, is_missing, is_numeral
-from .layout import (
-    SAMPLE_CELLS,
-    Layout,
-    find_layout,
-    lines,
-    not_a_table,
-    records,
-    require_width,
-    rows,
-)
+from .layout import Layout, find_layout, lines, not_a_table, records, require_width, rows
 from .table import MAX_CELLS, Reading, Table, note, require_size
 
 
@@ -71,7 +62,7 @@ def read_delimited(text: str, reading: Reading, expected: Collection[str]) -> Ta
 
 def _decimal(text: str, layout: Layout) -> str | None:
     """Return the decimal mark. Where semicolons part the cells, 1.234 is as likely 1234."""
-    decimal = decimal_mark(islice(chain.from_iterable(layout.sample), SAMPLE_CELLS))
+    decimal = decimal_mark(chain.from_iterable(layout.sample))
     if decimal or layout.separator != ";":
         return decimal
     marked = {cell for _, row in rows(text, ";", layout.skip) for cell in row if not cell.isdigit()}

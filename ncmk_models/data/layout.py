@@ -13,7 +13,7 @@ from .cells import is_missing, is_numeral
 from .table import MAX_COLUMNS, Reading, name_key, note, require_size
 
 _SAMPLE_ROWS = 200
-SAMPLE_CELLS = 20_000
+_SAMPLE_CELLS = 20_000
 _SEPARATORS = "\t;|,"
 """The comma loses a tie, as it may be a decimal mark."""
 
@@ -98,7 +98,7 @@ def _sample(text: str, separator: str, skip: int) -> list[Row]:
     for row in islice(rows(text, separator, skip), _SAMPLE_ROWS):
         found.append(row)
         size += len(row[1])
-        if size > SAMPLE_CELLS and len(found) >= 20:
+        if size > _SAMPLE_CELLS and len(found) >= 20:
             break
     return found
 

@@ -281,8 +281,8 @@ class KernelLearner(BaseEstimator):
         size = n if self._precomputed else max(1, int(budget / 8 / 8 / len(self.support_)))
         found = []
         with own_threads():
-            for rows in gen_batches(n, size):
-                batch = table if size >= n else _safe_indexing(table, rows)
+            for rows in gen_batches(n, size) if n > size else [None]:
+                batch = table if rows is None else _safe_indexing(table, rows)
                 K = Products(self._bank.grams(batch), self._terms)
                 if len(machines) > 1:
                     K = K.cached(budget / 2, square=False)

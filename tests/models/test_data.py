@@ -153,6 +153,12 @@ def test_a_point_between_semicolons_follows_the_evidence(tmp_path, last, decimal
     assert data.matrix(data.encoding())[0].tolist() == [value]
 
 
+def test_a_wide_file_shows_its_decimal_comma_after_whole_rows(tmp_path):
+    rows = [[cell] * 10_000 + [label] for cell, label in zip("111", "010", strict=True)]
+    text = "\n".join(map("\t".join, [*rows, ["0,5"] * 10_000 + ["1"]]))
+    assert load_dataset(written(tmp_path, text))[0][-1, 0] == 0.5
+
+
 def test_a_column_given_by_name_shows_which_line_is_the_header(tmp_path):
     path = written(tmp_path, "dna,kind\nACGT,x\nTTGA,y\n")
     with pytest.raises(InvalidInput, match="--header"):

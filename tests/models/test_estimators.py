@@ -123,6 +123,11 @@ def test_precomputed_shapes_are_named():
         clf.fit(np.array(paper_kernels(X)), y)
 
 
+def test_no_precomputed_rows_give_no_predictions():
+    base = paper_kernels(X)
+    assert NCMKClassifier("precomputed").fit(base, y).predict([K[:0] for K in base]).shape == (0,)
+
+
 def test_grid_search_reaches_kernel_parameters():
     kernels = [Gaussian(1.0)]
     search = GridSearchCV(NCMKClassifier(kernels), {"kernels__0__gamma": [1e3, 0.2]}, cv=3)
