@@ -232,8 +232,7 @@ class Products(Stack):
                 home[m] = np.empty(out.shape[1:])
             gram.from_table(tables[gram.table], slice(None), slice(None), home[m])
         for K, (first, *others) in zip(out, terms, strict=True):
-            for k, m in enumerate(others):
-                np.multiply(K if k else home[first], home[m], out=K)
-            if not others and not np.may_share_memory(K, home[first]):
-                K[:] = home[first]
+            np.multiply(home[first], home[others.pop()] if others else 1.0, out=K)
+            for m in others:
+                K *= home[m]
         return MatrixStack(out, self.names)

@@ -25,6 +25,8 @@ from .stack import Stack
 _EPSILON = 2.0**-52
 _PARTS = 1024
 """The most pieces into which a precise product is split."""
+_PRECISE_ENTRIES = 1e6
+"""The largest T·N for which products are formed again: each piece adds that many numbers."""
 _EITHER_WAY = np.array([[0.0], [-1.0], [1.0]])
 
 
@@ -85,7 +87,7 @@ def certify(
 
     products = kernels.forms(sigma, v)
     found = from_products(*products, 1 + n)
-    affordable = len(kernels) * kernels.size <= 1e6
+    affordable = len(kernels) * kernels.size <= _PRECISE_ENTRIES
     if found.gap > tol and affordable and from_products(*products, 0).gap < 0.7 * found.gap:
         K_v, least = _precise_products(kernels, v)
         # Keeping as much of the allowance as `tol` admits lets a check in double precision agree.
